@@ -1,0 +1,66 @@
+"""What a method may ask of a processor."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any, TypeVar
+
+import numpy as np
+
+from gpugraph.backend.kernel import Kernel, QueueLength, Routine
+from gpugraph.backend.language import Array, Table
+from gpugraph.errors import TooLargeError
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+class Backend(ABC):
+    """A processor: its array namespace `xp`, and the means to run kernels on its arrays."""
+
+    name: str
+    xp: Any
+    #: Backends with the same `place` share their arrays.
+    place: str
+
+    @abstractmethod
+    def asarray(self, array: Array) -> Array:
+        """The array on this processor, contiguous; copied only if it has to be."""
+
+    @abstractmethod
+    def launch(self, kernel: Kernel, count: int | QueueLength, arguments: Sequence[Any]) -> None: ...
+
+    @abstractmethod
+    def table(self, widest: int, n_keys: int) -> Table:
+        """Scratch for items of at most `widest` entries, among `n_keys` possible keys."""
+
+    @abstractmethod
+    def free_memory(self) -> int:
+        """The most bytes that a job could still get."""
+
+    def run(self, routine: Routine, arguments: Sequence[Any]) -> int:
+        return routine.function(self, *arguments)
+
+    def map(self, job: Callable[["Backend", Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+        """Run independent jobs, each on the backend it is handed, and yield their results in order."""
+        return (job(self, item) for item in items)
+
+    def trim(self, array: Array, size: int) -> Array:
+        """The start of an array that was allocated by an upper bound, the rest being untouched."""
+        return array[:size]
+
+    def synchronize(self) -> None:  # noqa: B027
+        """Wait for the launches made so far."""
+
+    def offsets(self, counts: Array) -> Array:
+        """Zero, then the running sums of `counts`, in 64 bits."""
+        offsets = self.xp.zeros(counts.size + 1, np.int64)
+        counts.cumsum(dtype=np.int64, out=offsets[1:])
+        return offsets
+
+    def require_memory(self, size: int, job: str, advice: str) -> None:
+        """Refuse a job that needs at least `size` bytes, if they are not there."""
+        if size > 2**26 and size > (free := self.free_memory()):
+            raise TooLargeError(
+                f"{job} needs at least {size / 2**30:,.1f} GiB of {self.name} memory"
+                f" and {free / 2**30:,.1f} GiB is available; {advice}"
+            )

@@ -1,0 +1,103 @@
+"""The CPU backend: NumPy arrays, and kernels compiled by Numba."""
+
+import ctypes
+import os
+import struct
+import sys
+import threading
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from gpugraph.backend.base import Backend, Item, Result
+from gpugraph.backend.cpu import crew
+from gpugraph.backend.cpu.loader import load
+from gpugraph.backend.cpu.pool import call_with_helpers, thread_count
+from gpugraph.backend.kernel import Kernel, QueueLength, Routine
+from gpugraph.backend.language import Array, Table
+from gpugraph.backend.table import CPU_LEAST_BITS, CPU_SLOTS_PER_KEY, slots_needed
+
+#: Below this many entries, waking helpers and passing cache lines to them costs more than they give.
+SHARED_FROM = 30_000
+#: Above this many entries, routines stay in Python, which notices Ctrl-C between launches.
+COMPILED_UP_TO = 1 << 23
+#: For the same reason, a launch returns to Python after this many items.
+ITEMS_PER_CALL = 1 << 20
+
+
+class CpuBackend(Backend):
+    """The CPU, set up for a job of about `size` entries."""
+
+    name = "cpu"
+    place = "host"
+    xp = np
+
+    def __init__(self, size: int, threads: int | None = None, stop: threading.Event | None = None) -> None:
+        self.size = size
+        self.threads = threads or (thread_count() if size >= SHARED_FROM else 1)
+        self._stop = stop
+
+    def asarray(self, array: Array) -> Array:
+        return np.ascontiguousarray(array.get() if hasattr(array, "__cuda_array_interface__") else array)
+
+    def launch(self, kernel: Kernel, count: int | QueueLength, arguments: Sequence[Any]) -> None:
+        assert not isinstance(count, QueueLength)
+        compiled = load(kernel)
+        words = compiled.pack(*arguments)
+        for start in range(0, count, ITEMS_PER_CALL):
+            stop = min(start + ITEMS_PER_CALL, count)
+            if self._stop and self._stop.is_set():
+                raise KeyboardInterrupt
+            if self.threads == 1 or kernel.contended:
+                compiled.call(words, start, stop, 0)
+            else:
+                lead, address = load(crew.lead), ctypes.cast(words, ctypes.c_void_p).value  # type: ignore[arg-type]
+                call_with_helpers(self.threads, lead.call, lead.pack(compiled.address, address, start, stop))
+
+    def run(self, routine: Routine, arguments: Sequence[Any]) -> int:
+        if self.size > COMPILED_UP_TO:
+            return super().run(routine, arguments)
+        compiled = load(routine)
+        return call_with_helpers(self.threads, compiled.call, _addresses(routine) + compiled.pack(*arguments))
+
+    def map(self, job: Callable[[Backend, Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+        items = list(items)
+        if not 1 < self.threads <= len(items):
+            yield from super().map(job, items)
+            return
+        # A job to a thread beats sharing each job: nothing passes between cores.
+        from concurrent.futures import ThreadPoolExecutor
+
+        stop = threading.Event()
+        alone = CpuBackend(self.size, 1, stop)
+        with ThreadPoolExecutor(self.threads, "gpugraph") as executor:
+            try:
+                yield from executor.map(lambda item: job(alone, item), items)
+            finally:
+                stop.set()
+
+    def table(self, widest: int, n_keys: int) -> Table:
+        most_keys = min(widest, n_keys)
+        sparse = min(1 << (CPU_SLOTS_PER_KEY * most_keys).bit_length(), 1 << 15)
+        capacity = max(slots_needed(most_keys), sparse, 1 << CPU_LEAST_BITS)
+        size = capacity * self.threads
+        keys = np.empty(size, np.int32)
+        keys.fill(-1)
+        return Table(keys, np.zeros(size, np.int64), np.empty(size, np.int32), capacity)
+
+    def free_memory(self) -> int:
+        limits = [sys.maxsize]
+        with suppress(AttributeError, ValueError):
+            limits.append(os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"))
+        with suppress(OSError, ValueError):
+            limits.append(int(Path("/sys/fs/cgroup/memory.max").read_text()))
+        return min(limits)
+
+
+@cache
+def _addresses(routine: Routine) -> bytes:
+    return b"".join(struct.pack("q", load(kernel).address) for kernel in routine.kernels)

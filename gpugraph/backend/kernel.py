@@ -1,0 +1,142 @@
+"""Kernels and routines: what is launched, and the flat signature that its annotations spell."""
+
+from collections.abc import Callable, Iterator, Mapping
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from gpugraph.backend.language import Int64s, Table
+
+if TYPE_CHECKING:
+    from gpugraph.backend.base import Backend
+
+Function = Callable[..., Any]
+
+#: Every kernel defined so far, for the checks that compile them all.
+KERNELS: list["Kernel"] = []
+
+
+class Parameter(NamedTuple):
+    """One machine word of a signature."""
+
+    path: str  # `count`, or `level.indptr` for a field of a bundle
+    dtype: np.dtype[Any]
+    is_array: bool
+
+    @property
+    def name(self) -> str:
+        return self.path.replace(".", "_")
+
+
+class QueueLength(NamedTuple):
+    """A count that is still on the device: `lengths[which]`, known to be at most `bound`."""
+
+    lengths: Int64s
+    which: int
+    bound: int
+
+
+def is_bundle(annotation: Any) -> bool:
+    return isinstance(annotation, type) and issubclass(annotation, tuple)
+
+
+def flatten(annotations: Mapping[str, Any], prefix: str = "") -> Iterator[Parameter]:
+    """The words that these parameters take up, with bundles (named tuples) spelled out."""
+    for name, annotation in annotations.items():
+        if is_bundle(annotation):
+            yield from flatten(annotation.__annotations__, f"{prefix}{name}.")
+        elif hasattr(annotation, "__metadata__"):
+            yield Parameter(prefix + name, annotation.__metadata__[0], True)
+        else:
+            yield Parameter(prefix + name, np.dtype(float if annotation is float else np.int64), False)
+
+
+class Program:
+    """A function of the kernel language whose first parameter is supplied by the backend."""
+
+    def __init__(self, function: Function) -> None:
+        self.function = function
+        self.name = function.__name__
+        self.__doc__ = function.__doc__
+        self.annotations = {
+            name: annotation for name, annotation in list(function.__annotations__.items())[1:] if name != "return"
+        }
+
+    @cached_property
+    def parameters(self) -> list[Parameter]:
+        return list(flatten(self.annotations))
+
+    def marshal(self, convert: Callable[[Parameter, str], str], template: str, **names: Any) -> Function:
+        """Build the function that turns a launch's arguments into words.
+
+        It is generated as one expression because small graphs spend most of their time launching.
+        Arrays of another type or layout are refused: compiled code would misread them.
+        """
+        words, checks = [], []
+        for parameter in self.parameters:
+            words.append(convert(parameter, parameter.path))
+            if parameter.is_array:
+                names[f"_{parameter.dtype}"] = parameter.dtype
+                checks.append(
+                    f"{parameter.path}.dtype == _{parameter.dtype} and {parameter.path}.flags.c_contiguous"
+                    f" or _refuse('{parameter.path}', '{parameter.dtype}')"
+                )
+
+        def refuse(path: str, dtype: str) -> None:
+            raise TypeError(f"{self.name} takes a contiguous {dtype} array as {path}")
+
+        result = template.format(", ".join(words))
+        source = f"lambda {', '.join(self.annotations)}: ({') and ('.join([*checks, result])})"
+        return eval(source, {**names, "_refuse": refuse})
+
+
+class Kernel(Program):
+    """A function of one item, run for every item below a count: `kernel(backend, count, ...)`.
+
+    Items run in any order and at once. A team kernel has a `width`, which says how many entries an
+    item has, and thereby how many lanes a GPU gives it.
+    """
+
+    def __init__(self, function: Function, width: Function | None = None, contended: bool = False) -> None:
+        super().__init__(function)
+        self.width = width
+        self.contended = contended
+        self.has_table = next(iter(self.annotations.values())) is Table
+        KERNELS.append(self)
+
+    def __call__(self, backend: "Backend", count: int | QueueLength, *arguments: Any) -> None:
+        backend.launch(self, count, arguments)
+
+
+class Routine(Program):
+    """A loop of launches: `routine(backend, ...)`. It allocates nothing and returns an integer.
+
+    It runs as ordinary Python, except that a CPU compiles it for jobs so short that the interpreter
+    would cost more than the kernels.
+    """
+
+    def __call__(self, backend: "Backend", *arguments: Any) -> int:
+        return backend.run(self, arguments)
+
+    @cached_property
+    def kernels(self) -> list[Kernel]:
+        used = map(self.function.__globals__.get, self.function.__code__.co_names)
+        return [value for value in used if isinstance(value, Kernel)]
+
+
+def kernel(*, width: Function | None = None, contended: bool = False) -> Callable[[Function], Kernel]:
+    """Make a kernel of a function whose first parameter is the item.
+
+    `width` takes the item and, by name, any of the kernel's other parameters. `contended` marks a
+    kernel that is mostly atomics: a CPU runs it on one thread, with plain stores.
+    """
+    return lambda function: Kernel(function, width, contended)
+
+
+routine = Routine
+
+
+def queue_length(backend: "Backend", lengths: Int64s, which: int, bound: int) -> int | QueueLength:
+    """`lengths[which]` as the count of a launch, without waiting for the device."""
+    return QueueLength(lengths, which, bound) if backend.name == "cuda" else int(lengths[which])

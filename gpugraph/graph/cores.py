@@ -1,0 +1,71 @@
+"""Core numbers, by peeling one frontier at a time."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from gpugraph.backend import Backend
+from gpugraph.backend.kernel import kernel, routine
+from gpugraph.backend.language import Array, Int32s, Int64s, atomic_add, int32, lane, lanes
+from gpugraph.graph.csr import Csr, loop_weights
+from gpugraph.graph.graph import as_graph
+
+
+class Peeling(NamedTuple):
+    degrees: Int32s  # among the nodes not yet peeled
+    queue: Int32s  # the nodes to peel, in order
+    length: Int64s  # of the queue
+
+
+def core_number(g: Any, *, backend: str | None = None) -> Array:
+    """For each node, the largest k such that it lies in a subgraph whose degrees are all at least k.
+
+    Weights, loops and direction play no part: a degree is the number of other nodes linked.
+
+    >>> core_number([[0, 1, 1, 1], [1, 0, 1, 0], [1, 1, 0, 0], [1, 0, 0, 0]]).tolist()
+    [2, 2, 2, 1]
+    """
+    g = as_graph(g)
+    on = g.backend(backend)
+    return g.home.asarray(capped_core_numbers(on, g.links(on), g.n_nodes))
+
+
+def capped_core_numbers(backend: Backend, links: Csr, cap: int) -> Array:
+    """Core numbers, or `cap` where they are higher."""
+    xp, n = backend.xp, links.n_rows
+    degrees = (xp.diff(links.indptr) - (loop_weights(backend, links) > 0)).astype(np.int32)
+    peeling = Peeling(degrees, xp.empty(n, np.int32), xp.zeros(1, np.int64))
+    cores = xp.full(n, cap, np.int32)
+    left = xp.arange(n, dtype=np.int32)
+    while left.size and (k := int((left_degrees := degrees[left]).min())) < cap:
+        frontier = left[left_degrees == k]
+        peeling.queue[: frontier.size] = frontier
+        peeling.length.fill(frontier.size)
+        cores[peeling.queue[: _peel_shell(backend, links, peeling, k)]] = k
+        left = left[degrees[left] > k]
+    return cores
+
+
+@routine
+def _peel_shell(backend: Backend, links: Csr, peeling: Peeling, k: int) -> int:
+    done = 0
+    queued = int(peeling.length[0])
+    while done < queued:
+        _peel(backend, queued - done, links, peeling, k, done)
+        done = queued
+        queued = int(peeling.length[0])
+    return done
+
+
+def _peel_width(i: int, links: Csr, peeling: Peeling, first: int) -> int:
+    v = peeling.queue[first + i]
+    return links.indptr[v + 1] - links.indptr[v]
+
+
+@kernel(width=_peel_width, contended=True)
+def _peel(i: int, links: Csr, peeling: Peeling, k: int, first: int) -> None:
+    v = peeling.queue[first + i]
+    for e in range(links.indptr[v] + lane(), links.indptr[v + 1], lanes()):
+        u = links.indices[e]
+        if atomic_add(peeling.degrees, u, int32(-1)) == k + 1:
+            peeling.queue[atomic_add(peeling.length, 0, 1)] = u

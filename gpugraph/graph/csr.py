@@ -1,0 +1,158 @@
+"""Compressed sparse rows, and how a list of entries becomes them."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from gpugraph.backend import Backend
+from gpugraph.backend.kernel import kernel
+from gpugraph.backend.language import Array, Float64s, Int32s, Int64s, int32, int64, lane, lanes, team_sum
+
+MOST_NODES = 2**31 - 2
+
+
+class Csr(NamedTuple):
+    """Rows with ascending, distinct columns. Entry e weighs `weights[e & weight_mask]`.
+
+    So an unweighted graph stores a single 1, with a mask of 0, and kernels need no second version.
+    """
+
+    indptr: Int64s
+    indices: Int32s
+    weights: Float64s
+    weight_mask: int
+
+    @property
+    def n_rows(self) -> int:
+        return self.indptr.size - 1
+
+    def moved_to(self, backend: Backend) -> "Csr":
+        return Csr(*map(backend.asarray, self[:3]), self.weight_mask)  # type: ignore[call-arg]
+
+
+def row_length(v: int, csr: Csr) -> int:
+    return csr.indptr[v + 1] - csr.indptr[v]
+
+
+def with_weights(backend: Backend, indptr: Array, indices: Array, weights: Array | None) -> Csr:
+    if weights is None or bool((weights == 1).all()):
+        return Csr(indptr, indices, backend.xp.ones(1), 0)
+    return Csr(indptr, indices, weights, -1)
+
+
+def entries(backend: Backend, csr: Csr) -> tuple[Array, Array, Array | None]:
+    """The row, column and weight of each entry; no weights if they are all 1."""
+    rows = backend.xp.empty_like(csr.indices)
+    _fill_rows(backend, csr.n_rows, csr, rows)
+    return rows, csr.indices, csr.weights if csr.weight_mask else None
+
+
+def compress(backend: Backend, n: int, rows: Array, columns: Array, weights: Array | None) -> Csr:
+    """Sort entries into rows. Repeats add up, in the order given."""
+    xp = backend.xp
+    keys = rows.astype(np.int64)
+    keys <<= 32
+    keys |= columns
+    if weights is None:
+        keys.sort()
+    else:
+        order = _stable_order(xp, columns)
+        order = order[_stable_order(xp, rows[order])]
+        keys, weights = keys[order], weights[order]
+    is_new = xp.ones(keys.size + 1, bool)
+    is_new[1:-1] = keys[1:] != keys[:-1]
+    if not is_new.all():
+        starts = xp.flatnonzero(is_new)
+        keys = keys[starts[:-1]]
+        sums = xp.diff(starts).astype(np.float64)
+        if weights is not None:
+            _sum_runs(backend, keys.size, starts, weights, sums)
+        weights = sums
+    indptr = xp.searchsorted(keys, xp.arange(n + 1, dtype=np.int64) << 32)
+    keys &= 0xFFFFFFFF
+    return with_weights(backend, indptr, keys.astype(np.int32), weights)
+
+
+def compress_both_ways(backend: Backend, n: int, src: Array, dst: Array, weights: Array | None) -> Csr:
+    """Symmetric rows in which each edge stands in both directions, and a loop once."""
+    xp = backend.xp
+    if weights is not None:  # so that both directions add their repeats in one order
+        src, dst = xp.minimum(src, dst), xp.maximum(src, dst)
+    is_link = src != dst
+    links = slice(None) if is_link.all() else is_link
+    both = None if weights is None else xp.concatenate([weights, weights[links]])
+    return compress(backend, n, xp.concatenate([src, dst[links]]), xp.concatenate([dst, src[links]]), both)
+
+
+def _stable_order(xp: Array, ids: Array) -> Array:
+    # Sorting ids with their positions in the low bits is several times faster than a stable argsort.
+    keys = ids.astype(np.uint64)
+    keys <<= np.uint64(33)
+    keys |= xp.arange(ids.size, dtype=np.uint64)
+    keys.sort()
+    keys &= np.uint64(2**33 - 1)
+    return keys.view(np.int64)
+
+
+def is_symmetric(backend: Backend, csr: Csr) -> bool:
+    mismatches = backend.xp.zeros(1, np.int64)
+    balance = backend.xp.empty(csr.n_rows, np.int64)
+    _match_mirrors(backend, csr.n_rows, csr, balance, mismatches)
+    return int(mismatches[0]) == 0 and int(balance.sum()) == 0
+
+
+def loop_weights(backend: Backend, csr: Csr) -> Array:
+    """The diagonal."""
+    weights = backend.xp.empty(csr.n_rows)
+    _read_diagonal(backend, csr.n_rows, csr, weights)
+    return weights
+
+
+def weight_at(csr: Csr, row: int, column: int) -> float:
+    low = csr.indptr[row]
+    high = csr.indptr[row + 1]
+    while low < high:
+        middle = (low + high) >> 1
+        if csr.indices[middle] == column:
+            return csr.weights[middle & csr.weight_mask]
+        if csr.indices[middle] < column:
+            low = middle + 1
+        else:
+            high = middle
+    return 0.0
+
+
+@kernel(width=row_length)
+def _fill_rows(v: int, csr: Csr, rows: Int32s) -> None:
+    for e in range(csr.indptr[v] + lane(), csr.indptr[v + 1], lanes()):
+        rows[e] = int32(v)
+
+
+@kernel()
+def _sum_runs(i: int, starts: Int64s, weights: Float64s, sums: Float64s) -> None:
+    total = 0.0
+    for e in range(starts[i], starts[i + 1]):
+        total += weights[e]
+    sums[i] = total
+
+
+@kernel(width=row_length)
+def _match_mirrors(v: int, csr: Csr, balance: Int64s, mismatches: Int64s) -> None:
+    """Look up the mirror of each entry above the diagonal, and count those above less those below."""
+    surplus = 0
+    for e in range(csr.indptr[v] + lane(), csr.indptr[v + 1], lanes()):
+        u = int64(csr.indices[e])
+        if u < v:
+            surplus -= 1
+        elif u > v and mismatches[0] == 0:
+            surplus += 1
+            if weight_at(csr, u, v) != csr.weights[e & csr.weight_mask]:
+                mismatches[0] = 1
+    surplus = team_sum(surplus)
+    if lane() == 0:
+        balance[v] = surplus
+
+
+@kernel()
+def _read_diagonal(v: int, csr: Csr, weights: Float64s) -> None:
+    weights[v] = weight_at(csr, v, v)

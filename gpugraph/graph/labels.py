@@ -1,0 +1,50 @@
+"""Labellings of nodes: taking them from callers, and numbering them for callers."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from gpugraph.backend import Backend, backend_of
+from gpugraph.backend.language import Array
+from gpugraph.errors import InputError
+from gpugraph.graph.edges import as_column, number_names
+from gpugraph.graph.graph import Graph
+
+
+def encode(name: str, labels: Any) -> Array:
+    """Labels of any kind as the numbers 0 to k - 1. A result with `labels` stands for them."""
+    if isinstance(labels, Mapping | set | str):
+        raise TypeError(f"{name} must be a sequence with one label a node; got {type(labels).__name__}")
+    if not hasattr(labels, "index") and hasattr(labels, "labels"):
+        labels = labels.labels
+    (codes,), _ = number_names([as_column(name, labels)], f"a label of {name}")
+    return codes.astype(np.int32, copy=False)
+
+
+def encode_for(g: Graph, name: str, labels: Any, backend: Backend) -> Array:
+    """`encode`, for labels in the graph's node order or keyed by node name (a mapping or a series)."""
+    if hasattr(labels, "keys"):
+        nodes, keyed = g.names.tolist(), dict(labels.items())
+        # A series that nobody gave an index is a plain sequence.
+        if type(getattr(labels, "index", None)).__name__ != "RangeIndex" or keyed.keys() == set(nodes):
+            if missing := [node for node in nodes if node not in keyed]:
+                raise InputError(f"{name} has no label for the node {missing[0]!r}")
+            labels = [keyed[node] for node in nodes]
+    codes = encode(name, labels)
+    if codes.size != g.n_nodes:
+        raise InputError(f"{name} must have one label for each of the {g.n_nodes} nodes; got {codes.size}")
+    return backend.asarray(codes)
+
+
+def number_by_size(first_members: Array) -> tuple[Array, int]:
+    """Number groups by falling size, then by first member, given the first member of each node's group."""
+    xp, n = backend_of(first_members).xp, first_members.size
+    if n == 0:
+        return first_members, 0
+    sizes = xp.bincount(first_members)
+    firsts = sizes.nonzero()[0]
+    ranked = firsts[(firsts - sizes[firsts] * n).argsort()]
+    numbers = xp.empty(sizes.size, np.int32)
+    numbers[ranked] = xp.arange(ranked.size, dtype=np.int32)
+    return numbers.take(first_members), ranked.size
