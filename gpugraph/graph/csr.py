@@ -47,8 +47,8 @@ def entries(backend: Backend, csr: Csr) -> tuple[Array, Array, Array | None]:
     return rows, csr.indices, csr.weights if csr.weight_mask else None
 
 
-def compress(backend: Backend, n: int, rows: Array, columns: Array, weights: Array | None) -> Csr:
-    """Sort entries into rows. Repeats add up, in the order given."""
+def compress(backend: Backend, n: int, rows: Array, columns: Array, weights: Array | None, count_repeats: bool = True) -> Csr:
+    """Sort entries into rows. Repeats add up, in the order given, unless they are not to count."""
     xp = backend.xp
     keys = rows.astype(np.int64)
     keys <<= 32
@@ -61,7 +61,9 @@ def compress(backend: Backend, n: int, rows: Array, columns: Array, weights: Arr
         keys, weights = keys[order], weights[order]
     is_new = xp.ones(keys.size + 1, bool)
     is_new[1:-1] = keys[1:] != keys[:-1]
-    if not is_new.all():
+    if not count_repeats:
+        keys, weights = keys[is_new[:-1]], None
+    elif not is_new.all():
         starts = xp.flatnonzero(is_new)
         keys = keys[starts[:-1]]
         sums = xp.diff(starts).astype(np.float64)
@@ -73,7 +75,7 @@ def compress(backend: Backend, n: int, rows: Array, columns: Array, weights: Arr
     return with_weights(backend, indptr, keys.astype(np.int32), weights)
 
 
-def compress_both_ways(backend: Backend, n: int, src: Array, dst: Array, weights: Array | None) -> Csr:
+def compress_both_ways(backend: Backend, n: int, src: Array, dst: Array, weights: Array | None, count_repeats: bool = True) -> Csr:
     """Symmetric rows in which each edge stands in both directions, and a loop once."""
     xp = backend.xp
     if weights is not None:  # so that both directions add their repeats in one order
@@ -81,7 +83,7 @@ def compress_both_ways(backend: Backend, n: int, src: Array, dst: Array, weights
     is_link = src != dst
     links = slice(None) if is_link.all() else is_link
     both = None if weights is None else xp.concatenate([weights, weights[links]])
-    return compress(backend, n, xp.concatenate([src, dst[links]]), xp.concatenate([dst, src[links]]), both)
+    return compress(backend, n, xp.concatenate([src, dst[links]]), xp.concatenate([dst, src[links]]), both, count_repeats)
 
 
 def _stable_order(xp: Array, ids: Array) -> Array:
