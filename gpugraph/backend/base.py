@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from gpugraph import progress
 from gpugraph.backend.kernel import Kernel, QueueLength, Routine
 from gpugraph.backend.language import Array, Table
 from gpugraph.errors import TooLargeError
@@ -44,18 +45,34 @@ class Backend(ABC):
         """Run independent jobs, each on the backend it is handed, and yield their results in order."""
         return (job(self, item) for item in items)
 
+    def synchronize(self) -> None:  # noqa: B027
+        """Wait for the launches made so far."""
+
+    # These, and `table`, are the methods that a routine may call.
+
+    def empty(self, size: int, dtype: Any) -> Array:
+        return self.xp.empty(size, dtype)
+
+    def zeros(self, size: int, dtype: Any) -> Array:
+        return self.xp.zeros(size, dtype)
+
+    def offsets(self, counts: Array, size: int) -> Array:
+        """Zero, then the running sums of the `size` counts, in 64 bits."""
+        offsets = self.xp.zeros(size + 1, np.int64)
+        counts.cumsum(dtype=np.int64, out=offsets[1:])
+        return offsets
+
     def trim(self, array: Array, size: int) -> Array:
         """The start of an array that was allocated by an upper bound, the rest being untouched."""
         return array[:size]
 
-    def synchronize(self) -> None:  # noqa: B027
-        """Wait for the launches made so far."""
+    def queue_length(self, lengths: Array, which: int, bound: int) -> int | QueueLength:
+        """`lengths[which]`, which is at most `bound`, as the count of a launch. It does not wait for a GPU."""
+        return int(lengths[which])
 
-    def offsets(self, counts: Array) -> Array:
-        """Zero, then the running sums of `counts`, in 64 bits."""
-        offsets = self.xp.zeros(counts.size + 1, np.int64)
-        counts.cumsum(dtype=np.int64, out=offsets[1:])
-        return offsets
+    def report_level(self, depth: int, size: int) -> None:
+        """Tell whoever listens to progress that work on a level of `size` nodes begins."""
+        progress.report(f"level {depth + 1}, {size:,} nodes")
 
     def require_memory(self, size: int, job: str, advice: str) -> None:
         """Refuse a job that needs at least `size` bytes, if they are not there."""

@@ -37,6 +37,11 @@ class QueueLength(NamedTuple):
     bound: int
 
 
+def blank() -> Function:
+    """A function that has no meaning until a compiler gives it one."""
+    return lambda *arguments: None
+
+
 def is_bundle(annotation: Any) -> bool:
     return isinstance(annotation, type) and issubclass(annotation, tuple)
 
@@ -58,6 +63,7 @@ class Program:
     def __init__(self, function: Function) -> None:
         self.function = function
         self.name = function.__name__
+        self.symbol = f"{function.__module__}.{self.name}"
         self.__doc__ = function.__doc__
         self.annotations = {
             name: annotation for name, annotation in list(function.__annotations__.items())[1:] if name != "return"
@@ -110,19 +116,19 @@ class Kernel(Program):
 
 
 class Routine(Program):
-    """A loop of launches: `routine(backend, ...)`. It allocates nothing and returns an integer.
+    """Code that allocates arrays and launches kernels and routines: `routine(backend, ...)`.
 
-    It runs as ordinary Python, except that a CPU compiles it for jobs so short that the interpreter
-    would cost more than the kernels.
+    It returns an integer, and leaves other results in arrays that it was given. It runs as ordinary
+    Python, except that a CPU compiles it when `size` of its arguments, a number of entries, is so small
+    that the interpreter would cost more than the kernels.
     """
+
+    def __init__(self, function: Function, size: Callable[..., int] = lambda *arguments: 0) -> None:
+        super().__init__(function)
+        self.size = size
 
     def __call__(self, backend: "Backend", *arguments: Any) -> int:
         return backend.run(self, arguments)
-
-    @cached_property
-    def kernels(self) -> list[Kernel]:
-        used = map(self.function.__globals__.get, self.function.__code__.co_names)
-        return [value for value in used if isinstance(value, Kernel)]
 
 
 def kernel(*, width: Function | None = None, contended: bool = False) -> Callable[[Function], Kernel]:
@@ -134,9 +140,6 @@ def kernel(*, width: Function | None = None, contended: bool = False) -> Callabl
     return lambda function: Kernel(function, width, contended)
 
 
-routine = Routine
-
-
-def queue_length(backend: "Backend", lengths: Int64s, which: int, bound: int) -> int | QueueLength:
-    """`lengths[which]` as the count of a launch, without waiting for the device."""
-    return QueueLength(lengths, which, bound) if backend.name == "cuda" else int(lengths[which])
+def routine(*, size: Callable[..., int]) -> Callable[[Function], Routine]:
+    """Make a routine of a function whose first parameter is `backend`."""
+    return lambda function: Routine(function, size)

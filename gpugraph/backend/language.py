@@ -95,9 +95,9 @@ def team_add(array: Array, index: int, amount: int) -> int:
 
 
 def claim(keys: Array, slot: int, key: int) -> int:
-    """Take a slot of the team's table for `key` if it is free (-1), and return what it held."""
+    """Take a slot of the team's table for `key` if it is free (0), and return what it held."""
     held = keys[slot]
-    keys[slot] = key if held < 0 else held
+    keys[slot] = key if held == 0 else held
     return held
 
 
@@ -105,6 +105,11 @@ def push_if(wanted: bool, queue: Int32s, lengths: Int64s, which: int, value: int
     """Append to a queue whose length is `lengths[which]`. The queue needs one spare element."""
     if wanted:
         queue[atomic_add(lengths, which, 1)] = int32(value)
+
+
+def pick(condition: bool, chosen: int, otherwise: int) -> int:
+    """A conditional expression without a branch, for a condition that cannot be predicted."""
+    return chosen if condition else otherwise
 
 
 def prefetch(array: Array, index: int) -> None:

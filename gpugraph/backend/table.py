@@ -1,30 +1,72 @@
-"""Summing weights by key in a team's open-addressing table.
+"""Summing a row's weights by the labels of its columns, in a team's table.
 
     bits = table_bits(table, most_keys)
-    used = 0
-    for ... in range(lane(), ..., lanes()):
-        used = tally(table, bits, used, key, weight)
+    used, kept = tally(table, bits, 0, rows, (start + lane(), stop, lanes()), ...)
     sync()
     for i in range(lane(), table_extent(bits, used), lanes()):
-        key, weight = take(table, i)    # the key is -1 for an empty slot
+        label, weight = take(table, bits, i)    # on a GPU, the label is -1 for an empty slot
 
-A CPU keeps a sparse table and a list of the slots in use. A GPU keeps a dense one and reads it all.
+A GPU hashes labels into a table that it then reads whole. A CPU lists the slots in use, and hashes only
+when there are too many labels for its cache; otherwise a label is its own slot, for which `bits` is 0.
 """
 
-from gpugraph.backend.hashing import GOLDEN
-from gpugraph.backend.language import Table, claim, int32, int64, on_cpu, team_add, uint64
+from typing import Any, NamedTuple
 
+from gpugraph.backend.hashing import GOLDEN
+from gpugraph.backend.language import (
+    Int32s,
+    Int64s,
+    Table,
+    claim,
+    int32,
+    int64,
+    on_cpu,
+    prefetch,
+    team_add,
+    uint64,
+)
+
+#: A table with a slot for each of this many labels still fits in a core's cache.
+CPU_DIRECT_UP_TO = 1 << 17
 CPU_LEAST_BITS = 10
 CPU_SLOTS_PER_KEY = 8
+#: The start of a CPU's `slots` holds this many labels on their way in; its list of slots follows.
+STAGE = 128
+#: Kernels prefetch this many nodes ahead, so their lists of nodes end with as many zeros.
+LOOK_AHEAD = 8
+
+
+class Rows(NamedTuple):
+    """Rows of integers, in which a column may repeat. Entry e weighs `weights[e & weight_mask]`."""
+
+    indptr: Int64s
+    indices: Int32s
+    weights: Int64s
+    weight_mask: int
 
 
 def slots_needed(most_keys: int) -> int:
     """The least capacity that serves `most_keys`: a power of two, at most three quarters full."""
-    return 1 << (most_keys + most_keys // 3).bit_length()
+    capacity = 2
+    while 3 * capacity < 4 * most_keys:
+        capacity *= 2
+    return capacity
+
+
+def new_table(backend: Any, threads: int, widest: int, n_keys: int) -> Table:
+    """A CPU's tables, one after another for each thread."""
+    capacity = (n_keys + 2 * STAGE) | 1
+    if n_keys > CPU_DIRECT_UP_TO:
+        capacity = max(slots_needed(min(widest, n_keys)), 1 << 15)
+    size = capacity * threads
+    keys = backend.zeros(size if n_keys > CPU_DIRECT_UP_TO else 1, int32)
+    return Table(keys, backend.zeros(size, int64), backend.empty(size, int32), capacity)
 
 
 def table_bits(table: Table, most_keys: int) -> int:
     """The base-2 logarithm of the number of slots to use."""
+    if table.capacity & 1 == 1:  # only a table with a slot for every label has an odd size
+        return 0
     bits = CPU_LEAST_BITS if on_cpu() else 1
     wanted = min(most_keys * (CPU_SLOTS_PER_KEY if on_cpu() else 2), table.capacity)
     while (1 << bits) < wanted:
@@ -32,29 +74,79 @@ def table_bits(table: Table, most_keys: int) -> int:
     return bits
 
 
-def tally(table: Table, bits: int, used: int, key: int, weight: int) -> int:
-    """Add `weight` to the sum of `key`, and return the new count of slots that this lane has taken."""
-    slot = int64((uint64(key) * uint64(GOLDEN)) >> uint64(64 - bits))
-    held = int64(claim(table.keys, slot, int32(key)))
-    # One test for "free" and "mine" together: which of the two it is cannot be predicted.
-    while (held + 1) * (held - key) != 0:
-        slot = (slot + 1) & ((1 << bits) - 1)
-        held = int64(claim(table.keys, slot, int32(key)))
-    team_add(table.sums, slot, weight)
+def prefetch_row(rows: Rows, v: int) -> None:
     if on_cpu():
-        table.slots[used] = int32(slot)
-    return used - (held >> 63)
+        prefetch(rows.indices, rows.indptr[v])
+        prefetch(rows.weights, rows.indptr[v] & rows.weight_mask)
+
+
+def tally(
+    table: Table,
+    bits: int,
+    used: int,
+    rows: Rows,
+    span: tuple[int, int, int],
+    shift: int,
+    labels: Int32s,
+    own: int,
+    next_read: Int64s,
+) -> tuple[int, int]:
+    """Add the entries in `range(*span)`, each divided by 2**shift and rounded up, to the sums of their labels.
+
+    Returns the new count of slots that this lane has taken, and the part of the sum of the label `own`
+    that it kept to itself: most entries have that label, and lanes would queue for its slot.
+    `next_read` is an array that the caller will read at these labels.
+    """
+    start, stop, step = span
+    kept = 0
+    if on_cpu():
+        # Labels are gathered first. In one loop, each read would wait for the store before it.
+        while start < stop:
+            count = min(stop - start, STAGE)
+            for i in range(count):
+                table.slots[i] = labels[rows.indices[start + i]]
+                prefetch(table.sums if bits == 0 else next_read, table.slots[i])
+            for i in range(count):
+                slot = int64(table.slots[i]) if bits == 0 else _slot_of(table, bits, int64(table.slots[i]))
+                table.slots[STAGE + used] = int32(slot)
+                used += int64(team_add(table.sums, slot, _weight(rows, start + i, shift)) == 0)
+            start += count
+    else:
+        for e in range(start, stop, step):
+            label = int64(labels[rows.indices[e]])
+            if label == own:
+                kept += _weight(rows, e, shift)
+            else:
+                team_add(table.sums, _slot_of(table, bits, label), _weight(rows, e, shift))
+    return used, kept
+
+
+def _weight(rows: Rows, e: int, shift: int) -> int:
+    return ((rows.weights[e & rows.weight_mask] - 1) >> shift) + 1
+
+
+def _slot_of(table: Table, bits: int, key: int) -> int:
+    slot = int64((uint64(key) * uint64(GOLDEN)) >> uint64(64 - bits))
+    mark = int32(key + 1)  # zero marks a free slot
+    held = int64(claim(table.keys, slot, mark))
+    # One test for "free" and "mine" together: which of the two it is cannot be predicted.
+    while held * (held - mark) != 0:
+        slot = (slot + 1) & ((1 << bits) - 1)
+        held = int64(claim(table.keys, slot, mark))
+    return slot
 
 
 def table_extent(bits: int, used: int) -> int:
     return used if on_cpu() else 1 << bits
 
 
-def take(table: Table, i: int) -> tuple[int, int]:
-    """Remove and return a key and its sum."""
-    slot = int64(table.slots[i]) if on_cpu() else i
-    key = int64(table.keys[slot])
+def take(table: Table, bits: int, i: int) -> tuple[int, int]:
+    """Remove and return a label and its sum."""
+    slot = int64(table.slots[STAGE + i]) if on_cpu() else i
+    key = slot
+    if bits > 0:
+        key = int64(table.keys[slot]) - 1
+        table.keys[slot] = int32(0)
     total = table.sums[slot]
-    table.keys[slot] = int32(-1)
     table.sums[slot] = 0
     return key, total

@@ -14,7 +14,7 @@ from collections.abc import Callable, Mapping, Sequence
 from types import FunctionType
 from typing import Any
 
-from gpugraph.backend.kernel import Function, Kernel, flatten, is_bundle
+from gpugraph.backend.kernel import Function, flatten, is_bundle
 
 _serial = itertools.count()
 
@@ -26,21 +26,27 @@ class Native:
         self.value = value
 
 
-def blank() -> Function:
-    """A name in a template, which gets its meaning when the template is translated."""
-    return lambda *arguments: None
-
-
 class Translator:
     """Translates for one target: its `meanings` of primitives, and its way to `wrap` a helper."""
 
-    def __init__(self, meanings: Mapping[Any, Any], wrap: Callable[[Function], Any]) -> None:
+    def __init__(self, meanings: Mapping[Function, Any], wrap: Callable[[Function], Any]) -> None:
         self.meanings = meanings
         self.wrap = wrap
         self._helpers: dict[Function, Any] = {}
 
     def meaning(self, value: Any) -> Any:
-        return self.meanings.get(value, value) if isinstance(value, FunctionType | type) else value
+        return self.meanings.get(value, value) if isinstance(value, FunctionType) else value
+
+    def bundles(self, function: Function) -> dict[str, list[str]]:
+        """The parameters to spell out, and the names of their fields."""
+        return {
+            name: [parameter.name for parameter in flatten({name: annotation})]
+            for name, annotation in function.__annotations__.items()
+            if is_bundle(annotation)
+        }
+
+    def rewriter(self, *context: Any) -> "Rewriter":
+        return Rewriter(self, *context)
 
     def resolve(self, value: Any) -> Any:
         """What a global stands for in translated code."""
@@ -67,12 +73,8 @@ class Translator:
         `starred`, and `names` gives the template's blanks their values.
         """
         definition = _parse(function)
-        bundles = {
-            name: [parameter.name for parameter in flatten({name: annotation})]
-            for name, annotation in function.__annotations__.items()
-            if is_bundle(annotation)
-        }
-        rewriter = _Rewriter(self, {**function.__globals__, **(names or {})}, bundles, starred or {})
+        bundles = self.bundles(function)
+        rewriter = self.rewriter({**function.__globals__, **(names or {})}, bundles, starred or {})
         if signature is None:
             signature = [flat for arg in definition.args.args for flat in bundles.get(arg.arg, [arg.arg])]
             if definition.args.vararg:
@@ -101,7 +103,7 @@ def _parse(function: Function) -> ast.FunctionDef:
     return definition
 
 
-class _Rewriter(ast.NodeTransformer):
+class Rewriter(ast.NodeTransformer):
     def __init__(
         self,
         translator: Translator,
@@ -137,14 +139,6 @@ class _Rewriter(ast.NodeTransformer):
     def visit_Call(self, node: ast.Call) -> ast.AST:
         arguments = self._spread(node.args)
         callee = self.scope.get(node.func.id) if isinstance(node.func, ast.Name) else None
-        if isinstance(callee, Kernel):
-            # Only a compiled routine meets this, and it is handed each kernel's address.
-            crew, count, *rest = arguments
-            self.scope["launch_"] = self.translator.meanings[Kernel]
-            self.scope["pack_" + callee.name] = self.translator.meanings[Kernel.marshal](callee)
-            words = ast.Call(ast.Name("pack_" + callee.name), [ast.Tuple(rest)], [])
-            shared = ast.Constant(int(not callee.contended))
-            return ast.Call(ast.Name("launch_"), [crew, ast.Name(callee.name), words, count, shared], [])
         folded = _fold(self.translator.meaning(callee), arguments)
         return folded or ast.Call(self.visit(node.func), arguments, node.keywords)
 

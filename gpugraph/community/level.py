@@ -10,18 +10,19 @@ the order of its terms, and every processor makes the same moves.
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from gpugraph.backend import Backend
 from gpugraph.backend.kernel import kernel
 from gpugraph.backend.language import (
-    Array,
     Float64s,
     Int32s,
     Int64s,
     Uint8s,
+    atomic_add,
+    atomic_max,
     float64,
     int64,
     lane,
@@ -29,20 +30,12 @@ from gpugraph.backend.language import (
     team_sum,
     uint8,
 )
+from gpugraph.backend.table import Rows
 from gpugraph.graph.csr import Csr
 
 #: All the weights of a level add up to less than 2**TOTAL_BITS.
 TOTAL_BITS = 61
 MOST_PENALTY = 2.0**TOTAL_BITS
-
-
-class Rows(NamedTuple):
-    """Symmetric rows, in which a column may repeat. Entry e weighs `weights[e & weight_mask]`."""
-
-    indptr: Int64s
-    indices: Int32s
-    weights: Int64s
-    weight_mask: int
 
 
 class Objective(NamedTuple):
@@ -63,11 +56,13 @@ class Level(NamedTuple):
     #: The pull of one unit of mass.
     rate: float
     widest: int
-    n_linked: int
+    n_entries: int
+    n_linked: int  # the nodes that have edges
 
-    @property
-    def n(self) -> int:
-        return self.objective.n
+
+def entry_count(level: Level, *_: Any) -> int:
+    """The size of a routine that works on a level."""
+    return level.n_entries
 
 
 def penalty(objective: Objective, totals: Int64s, v: int, community: int, is_member: int) -> int:
@@ -80,14 +75,25 @@ def penalty(objective: Objective, totals: Int64s, v: int, community: int, is_mem
     return cost
 
 
-def make_level(backend: Backend, rows: Rows, mass: Array, rate: float) -> Level:
+def level_of(backend: Backend, rows: Rows, n: int, sides: int, mass: Int64s, rate: float) -> Level:
     """A level whose rows are all in the units of its masses."""
-    xp, n = backend.xp, rows.indptr.size - 1
-    sides = mass.size // n
-    paired = mass if sides == 1 else xp.roll(mass, n)
-    degrees = rows.indptr[1:] - rows.indptr[:-1]
-    objective = Objective(n, sides, mass, paired * rate)
-    return Level(rows, objective, xp.zeros(n, np.uint8), rate, int(degrees.max()), int(xp.count_nonzero(degrees)))
+    objective = Objective(n, sides, mass, backend.empty(sides * n, float64))
+    census = backend.zeros(2, int64)
+    _survey_node(backend, n, rows.indptr, objective, rate, census)
+    widest, n_isolated = int(census[0]), int(census[1])
+    return Level(rows, objective, backend.zeros(n, uint8), rate, widest, int(rows.indptr[n]), n - n_isolated)
+
+
+@kernel(contended=True)
+def _survey_node(v: int, indptr: Int64s, objective: Objective, rate: float, census: Int64s) -> None:
+    for side in range(objective.sides):
+        opposite = objective.sides - 1 - side
+        objective.pull[side * objective.n + v] = rate * float64(objective.mass[opposite * objective.n + v])
+    degree = indptr[v + 1] - indptr[v]
+    if degree > census[0]:
+        atomic_max(census, 0, degree)
+    if degree == 0:
+        atomic_add(census, 1, 1)
 
 
 def first_level(backend: Backend, links: Csr, arcs: Csr | None, has_loops: bool, cpm: bool, resolution: float) -> Level:
@@ -110,7 +116,7 @@ def first_level(backend: Backend, links: Csr, arcs: Csr | None, has_loops: bool,
         mass, rate = xp.ones(n, np.int64), min(sides * resolution / top * scale, MOST_PENALTY)
     else:
         rate = min(resolution / float(mass[:n].sum()), MOST_PENALTY)
-    level = make_level(backend, rows, mass, rate)
+    level = level_of(backend, rows, n, mass.size // n, mass, rate)
     if is_uniform:
         return level
     paired = xp.left_shift(mass, shifts) if cpm else fine_mass[::-1].ravel()
@@ -139,10 +145,10 @@ def _to_fixed_point(
     fine_mass: Int64s,
 ) -> None:
     """Scale row v as far as it can go, and sum its degree, or its out-degree and in-degree."""
-    bound = 1
+    bound = 0
     for e in range(links.indptr[v] + lane(), links.indptr[v + 1], lanes()):
         bound += 2 * (_units(links, e, top, scale) + 1)
-    bound = team_sum(bound - 1) + 1
+    bound = max(team_sum(bound), 1)
     shift = 0
     while (bound << shift) < (1 << (TOTAL_BITS - 1)):
         shift += 1

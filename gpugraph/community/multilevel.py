@@ -1,59 +1,103 @@
 """The multilevel search that Louvain, Leiden and ECG share."""
 
-import numpy as np
-
-from gpugraph import progress
 from gpugraph.backend import Backend
-from gpugraph.backend.kernel import kernel
-from gpugraph.backend.language import Array, Int32s, Int64s, atomic_add
-from gpugraph.community.contraction import contract, renumber
-from gpugraph.community.level import Level, Objective
-from gpugraph.community.moving import move_nodes, refine
-from gpugraph.options import Salts
+from gpugraph.backend.kernel import kernel, routine
+from gpugraph.backend.language import Int32s, Int64s, Uint8s, atomic_add, int32, int64, uint8
+from gpugraph.community.contraction import Grouping, contract
+from gpugraph.community.level import Level, Objective, entry_count
+from gpugraph.community.moving import (
+    AFRESH,
+    AWAKE,
+    INTERIOR,
+    REFINE,
+    RESUME,
+    SALTS_USED,
+    Communities,
+    move_nodes,
+    new_communities,
+)
 
-T = {"down": 0.02, "up": 0.02, "upmove": 1, "iters": 2}
+#: The share of nodes that may still be moving when a level is contracted, and when it is finished.
+TOLERANCE_DOWN = 0.1
+TOLERANCE_UP = 0.03
+#: Far more levels than any graph has been seen to need.
+MOST_LEVELS = 200
 
 
-def search(backend: Backend, level: Level, salts: Salts, labels: Array | None, refined: bool) -> Array:
-    """Move nodes and contract until nothing merges, then move nodes again at each level on the way back.
+@routine(size=entry_count)
+def search(
+    backend: Backend, level: Level, communities: Communities, start: int, refined: int, salt: int, depth: int, down: float, up: float, small: int
+) -> int:
+    """Move nodes, contract, search the contracted level, and move nodes again. Returns 1 if a cap was met.
 
-    It starts from `labels`, which it may overwrite, or from singletons. With `refined`, as in Leiden, the
-    parts that are contracted are smaller than the communities, so that later levels can move them.
+    With `refined`, as in Leiden, the parts that are contracted are smaller than the communities, so that
+    the next level can move them between communities.
     """
-    finer: list[tuple[Level, Array]] = []
-    while True:
-        progress.report(f"level {len(finer) + 1}, {level.n:,} nodes")
-        labels, totals = move_nodes(backend, level, salts.draw(), T["down"], _start(backend, level, labels))
-        labels, mass, k = renumber(backend, labels, totals)
-        if k == level.n:
-            break
-        parts, coarse_labels = labels, None
-        if refined:
-            fine_parts, fine_mass, n_parts = renumber(backend, *refine(backend, level, salts.draw(), labels))
-            if n_parts < level.n:
-                parts, mass, k = fine_parts, fine_mass, n_parts
-                coarse_labels = backend.xp.empty(k, np.int32)
-                coarse_labels[parts] = labels
-        finer.append((level, parts))
-        level, labels = contract(backend, level, parts, mass, k), coarse_labels
-    while finer:
-        level, parts = finer.pop()
-        progress.report(f"back at level {len(finer) + 1}, {level.n:,} nodes")
-        labels = labels.take(parts)
-        if T["upmove"]:
-            labels, _ = move_nodes(backend, level, salts.draw(), T["up"], _start(backend, level, labels))
-    return labels
+    n, labels = level.objective.n, communities.labels
+    backend.report_level(depth, n)
+    capped = move_nodes(backend, level, communities, start, labels, salt, down if n > small else 0.0)
+    merged = _number(backend, communities, n)
+    if merged.k == n or depth == MOST_LEVELS:
+        return capped | int(merged.k < n)
+    grouping = _refine(backend, level, merged, salt + SALTS_USED) if refined else merged
+    coarse = contract(backend, level, grouping)
+    above = new_communities(backend, coarse.objective)
+    if grouping.k > merged.k:
+        _inherit(backend, n, grouping.parts, merged.parts, above.labels)
+        weigh_communities(backend, grouping.k, coarse.objective, above)
+    resumed = RESUME if grouping.k > merged.k else AFRESH
+    capped = search(backend, coarse, above, resumed, refined, salt + 3 * SALTS_USED, depth + 1, down, up, small)
+    backend.report_level(depth, n)
+    _project(backend, n, level.objective, grouping, above, communities)
+    return capped | move_nodes(backend, level, communities, RESUME, labels, salt + 2 * SALTS_USED, up if n > small else 0.0)
 
 
-def _start(backend: Backend, level: Level, labels: Array | None) -> tuple[Array, Array] | None:
-    if labels is None:
-        return None
-    totals = backend.xp.zeros(level.objective.mass.size, np.int64)
-    _add_mass(backend, level.n, level.objective, labels, totals)
-    return labels, totals
+def _refine(backend: Backend, level: Level, merged: Grouping, salt: int) -> Grouping:
+    """Connected parts of the communities, or the communities themselves if no two nodes join."""
+    parts = new_communities(backend, level.objective)
+    move_nodes(backend, level, parts, REFINE, merged.parts, salt, 0.0)
+    grouping = _number(backend, parts, level.objective.n)
+    return grouping if grouping.k < level.objective.n else merged
+
+
+def _number(backend: Backend, communities: Communities, n: int) -> Grouping:
+    """Close the gaps between labels. Their order is kept, and with it the locality of the nodes."""
+    used, parts = backend.empty(n, uint8), backend.empty(n, int32)
+    _mark_used(backend, n, communities.totals, used)
+    numbers = backend.offsets(used, n)
+    _renumber(backend, n, communities.labels, numbers, parts)
+    return Grouping(parts, int(numbers[n]))
+
+
+@kernel()
+def _mark_used(community: int, totals: Int64s, used: Uint8s) -> None:
+    used[community] = uint8(totals[community] > 0)
+
+
+@kernel()
+def _renumber(v: int, labels: Int32s, numbers: Int64s, parts: Int32s) -> None:
+    parts[v] = int32(numbers[labels[v]])
 
 
 @kernel(contended=True)
-def _add_mass(v: int, objective: Objective, labels: Int32s, totals: Int64s) -> None:
+def _inherit(v: int, parts: Int32s, labels: Int32s, part_labels: Int32s) -> None:
+    part_labels[parts[v]] = labels[v]
+
+
+@kernel(contended=True)
+def weigh_communities(v: int, objective: Objective, communities: Communities) -> None:
+    """Complete new communities whose labels have been filled in."""
+    communities.states[v] = uint8(AWAKE)
     for side in range(objective.sides):
-        atomic_add(totals, side * objective.n + labels[v], objective.mass[side * objective.n + v])
+        mass = objective.mass[side * objective.n + v]
+        atomic_add(communities.totals, side * objective.n + communities.labels[v], mass)
+
+
+@kernel()
+def _project(v: int, objective: Objective, grouping: Grouping, above: Communities, communities: Communities) -> None:
+    """Give node v its part's community. Inside an interior part it has no other to move to."""
+    part = grouping.parts[v]
+    communities.labels[v] = above.labels[part]
+    communities.states[v] = uint8(max(int64(above.states[part]), AWAKE))
+    for side in range(objective.sides):
+        communities.totals[side * objective.n + v] = above.totals[side * grouping.k + v] if v < grouping.k else 0

@@ -64,7 +64,7 @@ def lfr(
         raise InputError("too few nodes lie outside the largest community; raise n, or lower max_community or mu")
 
     # Until the end a node is known by its seat. Seats run through the communities, from the largest.
-    bounds, communities = cpu.offsets(sizes), np.repeat(np.arange(sizes.size, dtype=np.int32), sizes)
+    bounds, communities = cpu.offsets(sizes, sizes.size), np.repeat(np.arange(sizes.size, dtype=np.int32), sizes)
     seats, everyone = np.arange(n, dtype=np.int32), np.arange(n, dtype=np.int32)
     _take_seats(cpu, 1, n, _seats_open_to(inside, sizes), salts.draw(), seats)
     inside[seats], degrees[seats] = inside.copy(), degrees.copy()

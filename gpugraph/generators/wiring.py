@@ -27,7 +27,7 @@ def wire(backend: Backend, degrees: Array, pools: Array, groups: Array, salt: in
 
     Edges stay within pools: pool p is the nodes from `pools[p]` to `pools[p + 1]`.
     """
-    starts = backend.offsets(degrees)
+    starts = backend.offsets(degrees, degrees.size)
     stubs = np.repeat(np.arange(degrees.size, dtype=np.int32), degrees)
     partners = Partners(starts, np.zeros(degrees.size, np.int32), np.full_like(stubs, -1))
     _wire_pool(backend, pools.size - 1, starts[pools], stubs, groups, partners, salt)

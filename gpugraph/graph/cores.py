@@ -46,7 +46,7 @@ def capped_core_numbers(backend: Backend, links: Csr, cap: int) -> Array:
     return cores
 
 
-@routine
+@routine(size=lambda links, *_: links.indices.size // 16)  # a shell is a small part of the graph
 def _peel_shell(backend: Backend, links: Csr, peeling: Peeling, k: int) -> int:
     done = 0
     queued = int(peeling.length[0])

@@ -16,6 +16,7 @@ from gpugraph.backend.language import (
     int64,
     lane,
     lanes,
+    pick,
     team_sum_float,
 )
 from gpugraph.graph import Graph, as_graph
@@ -49,35 +50,33 @@ def modularity_of_codes(backend: Backend, g: Graph, labels: Array, k: int, resol
     if g.n_entries == 0:
         return 0.0
     # In the symmetric rows every edge stands twice, so each end holds half of it.
-    inside, volumes = _shares(backend, g.links(backend), labels, k, g.total_weight, 1.0)
+    inside, volumes = _shares(backend, g.links(backend), labels, k, g.total_weight, 2)
     expected = volumes * volumes / 4
     if g.directed:
-        _, leaving = _shares(backend, g.arcs(backend), labels, k, g.total_weight, 0.0)
+        _, leaving = _shares(backend, g.arcs(backend), labels, k, g.total_weight, 1)
         expected = leaving * (volumes - leaving)
     return inside / 2 - resolution * float(expected.sum())
 
 
-def _shares(backend: Backend, csr: Csr, labels: Array, k: int, total: float, loop_again: float) -> tuple[float, Array]:
+def _shares(backend: Backend, csr: Csr, labels: Array, k: int, total: float, loop_times: int) -> tuple[float, Array]:
     """As shares of `total`: the entries inside communities, and each community's entries."""
     xp = backend.xp
     inside, strengths, volumes = xp.empty(csr.n_rows), xp.empty(csr.n_rows), xp.zeros(k, np.int64)
-    _weigh_rows(backend, csr.n_rows, csr, labels, loop_again, inside, strengths)
+    _weigh_rows(backend, csr.n_rows, csr, labels, loop_times, inside, strengths)
     _add_by_label(backend, csr.n_rows, labels, strengths, total, volumes)
     return float((inside / total).sum()), volumes / WHOLE
 
 
 @kernel(width=row_length)
-def _weigh_rows(v: int, csr: Csr, labels: Int32s, loop_again: float, inside: Float64s, strengths: Float64s) -> None:
+def _weigh_rows(v: int, csr: Csr, labels: Int32s, loop_times: int, inside: Float64s, strengths: Float64s) -> None:
     own = labels[v]
     within = 0.0
     strength = 0.0
     for e in range(csr.indptr[v] + lane(), csr.indptr[v + 1], lanes()):
         u = csr.indices[e]
-        weight = csr.weights[e & csr.weight_mask]
-        if u == v:
-            weight += weight * loop_again
-        strength += weight
-        within += weight * float64(labels[u] == own)
+        times = pick(u == v, loop_times, 1)
+        strength += csr.weights[e & csr.weight_mask] * float64(times)
+        within += csr.weights[e & csr.weight_mask] * float64(pick(labels[u] == own, times, 0))
     within = team_sum_float(within)
     strength = team_sum_float(strength)
     if lane() == 0:

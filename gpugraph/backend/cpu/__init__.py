@@ -2,12 +2,10 @@
 
 import ctypes
 import os
-import struct
 import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -19,12 +17,12 @@ from gpugraph.backend.cpu.loader import load
 from gpugraph.backend.cpu.pool import call_with_helpers, thread_count
 from gpugraph.backend.kernel import Kernel, QueueLength, Routine
 from gpugraph.backend.language import Array, Table
-from gpugraph.backend.table import CPU_LEAST_BITS, CPU_SLOTS_PER_KEY, slots_needed
+from gpugraph.backend.table import new_table
 
 #: Below this many entries, waking helpers and passing cache lines to them costs more than they give.
 SHARED_FROM = 30_000
 #: Above this many entries, routines stay in Python, which notices Ctrl-C between launches.
-COMPILED_UP_TO = 1 << 23
+COMPILED_UP_TO = 1 << 22
 #: For the same reason, a launch returns to Python after this many items.
 ITEMS_PER_CALL = 1 << 20
 
@@ -50,8 +48,7 @@ class CpuBackend(Backend):
         words = compiled.pack(*arguments)
         for start in range(0, count, ITEMS_PER_CALL):
             stop = min(start + ITEMS_PER_CALL, count)
-            if self._stop and self._stop.is_set():
-                raise KeyboardInterrupt
+            self._check_stop()
             if self.threads == 1 or kernel.contended:
                 compiled.call(words, start, stop, 0)
             else:
@@ -59,10 +56,16 @@ class CpuBackend(Backend):
                 call_with_helpers(self.threads, lead.call, lead.pack(compiled.address, address, start, stop))
 
     def run(self, routine: Routine, arguments: Sequence[Any]) -> int:
-        if self.size > COMPILED_UP_TO:
+        size = routine.size(*arguments)
+        if size > COMPILED_UP_TO:
             return super().run(routine, arguments)
+        self._check_stop()
         compiled = load(routine)
-        return call_with_helpers(self.threads, compiled.call, _addresses(routine) + compiled.pack(*arguments))
+        return call_with_helpers(self.threads if size >= SHARED_FROM else 1, compiled.call, compiled.pack(*arguments))
+
+    def _check_stop(self) -> None:
+        if self._stop and self._stop.is_set():
+            raise KeyboardInterrupt
 
     def map(self, job: Callable[[Backend, Item], Result], items: Iterable[Item]) -> Iterator[Result]:
         items = list(items)
@@ -81,13 +84,7 @@ class CpuBackend(Backend):
                 stop.set()
 
     def table(self, widest: int, n_keys: int) -> Table:
-        most_keys = min(widest, n_keys)
-        sparse = min(1 << (CPU_SLOTS_PER_KEY * most_keys).bit_length(), 1 << 15)
-        capacity = max(slots_needed(most_keys), sparse, 1 << CPU_LEAST_BITS)
-        size = capacity * self.threads
-        keys = np.empty(size, np.int32)
-        keys.fill(-1)
-        return Table(keys, np.zeros(size, np.int64), np.empty(size, np.int32), capacity)
+        return new_table(self, self.threads, widest, n_keys)
 
     def free_memory(self) -> int:
         limits = [sys.maxsize]
@@ -96,8 +93,3 @@ class CpuBackend(Backend):
         with suppress(OSError, ValueError):
             limits.append(int(Path("/sys/fs/cgroup/memory.max").read_text()))
         return min(limits)
-
-
-@cache
-def _addresses(routine: Routine) -> bytes:
-    return b"".join(struct.pack("q", load(kernel).address) for kernel in routine.kernels)

@@ -4,7 +4,7 @@ The leader posts a job on a board and splits its chunks evenly among the threads
 chunks, then the others', so a job never waits for a helper that is asleep or has lost its core.
 """
 
-from gpugraph.backend.kernel import Routine
+from gpugraph.backend.kernel import Routine, blank
 from gpugraph.backend.language import Int64s, atomic_add
 
 # The board. What different threads write lies on different cache lines.
@@ -20,21 +20,11 @@ SPINS_PER_YIELD = 2048
 IDLE_SPINS = 400 * SPINS_PER_YIELD
 
 
-def call_entry(address: int, words: int, start: int, stop: int, worker: int) -> int:
-    """Call compiled code: every kernel and routine has this one C signature."""
-    raise NotImplementedError
-
-
-def call_void(address: int) -> None:
-    raise NotImplementedError
-
-
-def atomic_load(array: Int64s, index: int) -> int:
-    raise NotImplementedError
-
-
-def atomic_store(array: Int64s, index: int, value: int) -> None:
-    raise NotImplementedError
+#: call_entry(address, words, start, stop, worker) calls a kernel or routine: all have that C signature.
+call_entry, call_void = blank(), blank()
+atomic_load, atomic_store = blank(), blank()
+#: The board, given the `backend` of a compiled routine.
+board_of = blank()
 
 
 def _spin(board: Int64s, spins: int) -> int:
@@ -80,24 +70,17 @@ def share(board: Int64s, entry: int, words: int, start: int, stop: int) -> None:
         spins = _spin(board, spins)
 
 
-def launch(board: Int64s, entry: int, words: int, count: int, shared: int) -> None:
-    """A launch from a compiled routine."""
-    if shared != 0:
-        share(board, entry, words, 0, count)
-    else:
-        call_entry(entry, words, 0, count, 0)
-
-
 @Routine
-def lead(board: Int64s, entry: int, words: int, start: int, stop: int) -> int:
+def lead(backend: Int64s, entry: int, words: int, start: int, stop: int) -> int:
     """A launch from Python."""
-    share(board, entry, words, start, stop)
+    share(board_of(backend), entry, words, start, stop)
     return 0
 
 
 @Routine
-def serve(board: Int64s, worker: int) -> int:
+def serve(backend: Int64s, worker: int) -> int:
     """Help with every job that is posted, until none has come for a while."""
+    board = board_of(backend)
     spins = 0
     while atomic_load(board, CLOSED) == 0 and (spins < IDLE_SPINS or atomic_load(board, LEADING) != 0):
         if atomic_load(board, TICKETS + worker * LINE) > 0:

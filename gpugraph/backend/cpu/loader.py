@@ -19,7 +19,7 @@ from typing import Any, NamedTuple
 import llvmlite
 import llvmlite.binding as llvm
 
-from gpugraph.backend.kernel import Function, Kernel, Program
+from gpugraph.backend.kernel import Kernel, Program, is_bundle
 from gpugraph.files import written_whole
 
 _ENTRY = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_char_p, ctypes.c_int64, ctypes.c_int64, ctypes.c_int64)
@@ -37,7 +37,7 @@ class Compiled(NamedTuple):
     call: Callable[[bytes, int, int, int], int]  # (words, start, stop, worker); releases the GIL
     address: int
     pack: Callable[..., bytes]  # a launch's arguments as words
-    library: Any  # keeps the code mapped
+    owned: Any  # keeps the code mapped
 
 
 def cache_directory() -> Path:
@@ -54,9 +54,16 @@ def load(program: Program) -> Compiled:
 
 
 def _link(program: Program) -> Compiled:
-    name = f"{program.name}-{fingerprint(program)}"
+    digest, callees = _survey(program)
+    name = f"{program.name}-{digest}"
     builder = llvm.JITLibraryBuilder().add_object_img(_object_file(program, cache_directory() / name))
-    library = builder.add_current_process().export_symbol(_SYMBOL).link(_jit(), name)
+    # A routine finds what it calls through cells that hold addresses, so that it can call itself.
+    cells = {callee: ctypes.c_int64(0 if callee is program else load(callee).address) for callee in callees}
+    for callee, cell in cells.items():
+        builder.import_symbol(callee.symbol, ctypes.addressof(cell))
+    library = builder.add_current_process().export_symbol(_SYMBOL).link(_jit(), f"{name}-{len(_loaded)}")
+    if program in cells:
+        cells[program].value = library[_SYMBOL]
     layout = struct.Struct("".join("d" if p.dtype.kind == "f" and not p.is_array else "q" for p in program.parameters))
     # An array's data pointer follows its object header; NumPy's ABI fixes that. `array.ctypes` is far slower.
     pack = program.marshal(
@@ -65,7 +72,7 @@ def _link(program: Program) -> Compiled:
         _pack=layout.pack,
         _word=ctypes.c_int64.from_address,
     )
-    return Compiled(_ENTRY(library[_SYMBOL]), library[_SYMBOL], pack, library)
+    return Compiled(_ENTRY(library[_SYMBOL]), library[_SYMBOL], pack, (library, cells))
 
 
 def _object_file(program: Program, path: Path) -> bytes:
@@ -101,31 +108,29 @@ def _jit() -> Any:
     return llvm.create_lljit_compiler(_machine())
 
 
-def fingerprint(program: Program) -> str:
-    """A digest of all that the machine code depends on."""
-    files, constants = set(_backend_files()), {}
-    pending: list[Function] = [program.function]
-    seen = set(pending)
-    while pending:
-        function = pending.pop()
+def _survey(program: Program) -> tuple[str, list[Program]]:
+    """A digest of all that the machine code depends on, and the programs that it calls."""
+    files = set(_backend_files())
+    facts: dict[str, Any] = {program.symbol: program.parameters, "target": (llvmlite.__version__, _host())}
+    functions, callees = [program.function], []
+    for function in functions:
         files.add(function.__code__.co_filename)
         for name in function.__code__.co_names:
             value = function.__globals__.get(name)
-            if isinstance(value, FunctionType) and value not in seen:
-                seen.add(value)
-                pending.append(value)
-            elif isinstance(value, Kernel):
-                constants[name] = value.parameters, value.contended
-            elif isinstance(value, int | float):
-                constants[f"{function.__module__}.{name}"] = value  # type: ignore[assignment]
-    facts = llvmlite.__version__, _host(), program.parameters, constants, sorted(map(_file_digest, files))
-    return hashlib.sha256(repr(facts).encode()).hexdigest()[:32]
+            if isinstance(value, FunctionType) and value not in functions:
+                functions.append(value)
+            elif isinstance(value, Program) and value not in callees:
+                callees.append(value)
+                facts[value.symbol] = value.parameters, isinstance(value, Kernel) and value.contended
+            elif isinstance(value, int | float) or is_bundle(value):
+                facts[f"{function.__module__}.{name}"] = getattr(value, "_fields", value)
+    return hashlib.sha256(repr((facts, sorted(map(_file_digest, files)))).encode()).hexdigest()[:32], callees
 
 
 @cache
 def _backend_files() -> list[str]:
     here = Path(__file__).parent
-    return [str(here / name) for name in ("compiler.py", "crew.py", "../kernel.py", "../translate.py")]
+    return [str(path) for path in (*here.glob("*.py"), *here.parent.glob("*.py"))]
 
 
 @cache

@@ -51,14 +51,17 @@ class CudaBackend(Backend):
 
     def table(self, widest: int, n_keys: int) -> Table:
         has_hubs = widest > teams.WIDTH_PER_LANE * teams.BLOCK
-        capacity = slots_needed(min(widest, n_keys) + 1) if has_hubs else 0
+        capacity = slots_needed(min(widest, n_keys)) if has_hubs else 0
         size = capacity * max(1, min(HUB_SLOTS // max(capacity, 1), 4 * self._multiprocessors))
-        keys = self.xp.full(size, -1, np.int32)
+        keys = self.xp.zeros(size, np.int32)
         return Table(keys, self.xp.zeros(size, np.int64), keys, capacity)
 
     def trim(self, array: Array, size: int) -> Array:
         # Unlike host memory, device memory is taken whether or not it is touched.
         return array[:size].copy()
+
+    def queue_length(self, lengths: Array, which: int, bound: int) -> QueueLength:
+        return QueueLength(lengths, which, bound)
 
     def synchronize(self) -> None:
         self.device.synchronize()

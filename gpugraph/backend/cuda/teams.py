@@ -8,8 +8,8 @@ degrees. Only hubs, whose tables outgrow shared memory, take a second launch, wi
 from typing import Any
 
 from gpugraph.backend import language
+from gpugraph.backend.kernel import blank
 from gpugraph.backend.language import Array, Int64s, atomic_add, atomic_swap_if, float64, int32, int64
-from gpugraph.backend.translate import blank
 
 WARP_BITS = 5
 WARP = 1 << WARP_BITS
@@ -95,7 +95,7 @@ def _block_max(value: int) -> int:
 
 
 def _claim(keys: Array, slot: int, key: int) -> int:
-    return atomic_swap_if(keys, slot, int32(-1), key)
+    return atomic_swap_if(keys, slot, int32(0), key)
 
 
 def _team_add(array: Array, index: int, amount: int) -> int:
@@ -148,7 +148,7 @@ def launch_teams(bound: int, lengths: Int64s, which: int, *arguments: Any) -> No
     thread = thread_index()
     warp = thread >> WARP_BITS
     for slot in range(thread, TABLE_SLOTS, BLOCK):
-        keys[slot] = int32(-1)
+        keys[slot] = int32(0)
         sums[slot] = 0
     count = _item_count(bound, lengths, which)
     tile = _tile_size(count)
