@@ -20,6 +20,12 @@ def real_number(name: str, value: Any, least: float, most: float = math.inf) -> 
     return float(_within(name, value, least, most))
 
 
+def one_of(name: str, value: Any, allowed: tuple[str, ...]) -> str:
+    if not isinstance(value, str) or value not in allowed:
+        raise InputError(f"{name} must be one of {', '.join(allowed)}; got {value!r}")
+    return value
+
+
 def _within(name: str, value: Any, least: float, most: float) -> Any:
     if not least <= value <= most or value == math.inf:
         allowed = f"finite and at least {least}" if most == math.inf else f"from {least} to {most}"

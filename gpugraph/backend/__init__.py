@@ -9,7 +9,7 @@ from gpugraph.backend.cpu.pool import set_threads, thread_count
 from gpugraph.backend.language import Array
 from gpugraph.errors import BackendError
 
-__all__ = ["Backend", "CpuBackend", "backend_of", "choose", "describe", "is_on_device", "set_threads", "thread_count"]
+__all__ = ["Backend", "CpuBackend", "backend_of", "choose", "describe", "is_on_device", "set_threads", "thread_count", "to_host"]
 
 NAMES = ("auto", "cpu", "cuda")
 #: With fewer stored entries, "auto" leaves host data on the CPU: launches would outweigh the work.
@@ -36,6 +36,10 @@ def is_on_device(array: Array) -> bool:
 def backend_of(array: Array, size: int = 0) -> Backend:
     """The backend for work on `array` where it lies."""
     return _cuda() if is_on_device(array) else CpuBackend(size)
+
+
+def to_host(array: Array) -> Array:
+    return array.get() if is_on_device(array) else array
 
 
 def describe() -> dict[str, str]:

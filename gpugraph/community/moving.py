@@ -39,6 +39,10 @@ from gpugraph.community.level import Level, Objective, entry_count, penalty
 #: From this sweep on every move needs a bid, so each gains exactly what it expects and none can cycle.
 CAREFUL_FROM = 32
 MOST_SWEEPS = 64
+#: Moving ends when only this share of the nodes wants to move, however slowly the share is falling.
+SETTLED = 0.005
+#: A level of at most this many nodes is swept until none moves: each of them weighs much, and costs little.
+FEW_NODES = 256
 #: The second sweep is for the nodes that were outbid in the first.
 REFINING_SWEEPS = 2
 #: A call uses salts up to this far above its own.
@@ -84,7 +88,10 @@ def new_communities(backend: Backend, objective: Objective) -> Communities:
 def move_nodes(
     backend: Backend, level: Level, communities: Communities, start: int, bounds: Int32s, salt: int, tolerance: float
 ) -> int:
-    """Sweep until at most `tolerance` of the nodes with edges want to move. Returns 1 if the cap came first.
+    """Sweep until few nodes want to move. Returns 1 if the cap on sweeps came first.
+
+    Few is `tolerance` of the nodes with edges, if that is also half as many as in the sweep before: where
+    communities are faint, moves dip and then rise again as they take shape.
 
     To REFINE is Leiden's step: a node that is still alone joins the best part within its `bounds`. Parts
     only ever gain a neighbour, so they are connected.
@@ -98,6 +105,7 @@ def move_nodes(
     table = backend.table(level.widest, objective.n)
     if start != RESUME:
         _isolate(backend, objective.n, objective, communities)
+    moving = 1.0
     for sweep in range(REFINING_SWEEPS if start == REFINE else MOST_SWEEPS):
         moves = sweep * (rounds + 1)
         for now in range(moves + 1, moves + 1 + rounds):
@@ -105,7 +113,8 @@ def move_nodes(
             called = backend.queue_length(turns.counts, now, groups)
             _choose(backend, called, table, level.rows, objective, communities, plan, turns, sweep, now)
             _settle(backend, called, objective, communities, plan, turns, moves, now)
-        if int(turns.counts[moves]) <= tolerance * level.n_linked:
+        before, moving = moving, int(turns.counts[moves]) / max(level.n_linked, 1)
+        if moving == 0 or (level.n_linked > FEW_NODES and moving <= min(tolerance, max(SETTLED, before / 2))):
             return 0
     return 1
 

@@ -1,8 +1,10 @@
 """The multilevel search that Louvain, Leiden and ECG share."""
 
+import warnings
+
 from gpugraph.backend import Backend
 from gpugraph.backend.kernel import kernel, routine
-from gpugraph.backend.language import Int32s, Int64s, Uint8s, atomic_add, int32, int64, uint8
+from gpugraph.backend.language import Array, Int32s, Int64s, Uint8s, atomic_add, int32, int64, uint8
 from gpugraph.community.contraction import Grouping, contract
 from gpugraph.community.level import Level, Objective, entry_count
 from gpugraph.community.moving import (
@@ -16,40 +18,64 @@ from gpugraph.community.moving import (
     move_nodes,
     new_communities,
 )
+from gpugraph.errors import ConvergenceWarning
+from gpugraph.options import Salts
 
 #: The share of nodes that may still be moving when a level is contracted, and when it is finished.
-TOLERANCE_DOWN = 0.1
-TOLERANCE_UP = 0.03
+TOLERANCE_DOWN = 0.2
+TOLERANCE_UP = 0.04
 #: Far more levels than any graph has been seen to need.
 MOST_LEVELS = 200
 
 
-@routine(size=entry_count)
-def search(
-    backend: Backend, level: Level, communities: Communities, start: int, refined: int, salt: int, depth: int, down: float, up: float, small: int
-) -> int:
-    """Move nodes, contract, search the contracted level, and move nodes again. Returns 1 if a cap was met.
+class Search:
+    """The communities of one level, and the passes that improve them."""
 
-    With `refined`, as in Leiden, the parts that are contracted are smaller than the communities, so that
-    the next level can move them between communities.
+    def __init__(self, backend: Backend, level: Level, salts: Salts, initial: Array | None) -> None:
+        self._backend, self._level, self._salts = backend, level, salts
+        self._communities = new_communities(backend, level.objective)
+        self._start = AFRESH if initial is None else RESUME
+        if initial is not None:
+            self.labels[:] = initial
+            _weigh_communities(backend, level.objective.n, level.objective, self._communities)
+
+    @property
+    def labels(self) -> Array:
+        return self._communities.labels
+
+    def improve(self, refine_up_to: int) -> None:
+        """One pass down the levels and back. Levels of at most `refine_up_to` nodes get Leiden's refinement."""
+        if _descend(self._backend, self._level, self._communities, self._start, refine_up_to, self._salts.draw(), 0):
+            warnings.warn("local moving was still gaining at its cap on sweeps", ConvergenceWarning, stacklevel=3)
+        self._start = RESUME
+
+
+@routine(size=entry_count)
+def _descend(
+    backend: Backend, level: Level, communities: Communities, start: int, refine_up_to: int, salt: int, depth: int
+) -> int:
+    """Move nodes, contract, descend into the contracted level, and move again. Returns 1 if a cap was met.
+
+    With refinement the parts that are contracted are smaller than the communities, so that the next
+    level can move them between communities.
     """
     n, labels = level.objective.n, communities.labels
     backend.report_level(depth, n)
-    capped = move_nodes(backend, level, communities, start, labels, salt, down if n > small else 0.0)
+    capped = move_nodes(backend, level, communities, start, labels, salt, TOLERANCE_DOWN)
     merged = _number(backend, communities, n)
     if merged.k == n or depth == MOST_LEVELS:
         return capped | int(merged.k < n)
-    grouping = _refine(backend, level, merged, salt + SALTS_USED) if refined else merged
+    grouping = _refine(backend, level, merged, salt + SALTS_USED) if n <= refine_up_to else merged
     coarse = contract(backend, level, grouping)
     above = new_communities(backend, coarse.objective)
     if grouping.k > merged.k:
         _inherit(backend, n, grouping.parts, merged.parts, above.labels)
-        weigh_communities(backend, grouping.k, coarse.objective, above)
+        _weigh_communities(backend, grouping.k, coarse.objective, above)
     resumed = RESUME if grouping.k > merged.k else AFRESH
-    capped = search(backend, coarse, above, resumed, refined, salt + 3 * SALTS_USED, depth + 1, down, up, small)
+    capped = _descend(backend, coarse, above, resumed, refine_up_to, salt + 3 * SALTS_USED, depth + 1)
     backend.report_level(depth, n)
     _project(backend, n, level.objective, grouping, above, communities)
-    return capped | move_nodes(backend, level, communities, RESUME, labels, salt + 2 * SALTS_USED, up if n > small else 0.0)
+    return capped | move_nodes(backend, level, communities, RESUME, labels, salt + 2 * SALTS_USED, TOLERANCE_UP)
 
 
 def _refine(backend: Backend, level: Level, merged: Grouping, salt: int) -> Grouping:
@@ -85,7 +111,7 @@ def _inherit(v: int, parts: Int32s, labels: Int32s, part_labels: Int32s) -> None
 
 
 @kernel(contended=True)
-def weigh_communities(v: int, objective: Objective, communities: Communities) -> None:
+def _weigh_communities(v: int, objective: Objective, communities: Communities) -> None:
     """Complete new communities whose labels have been filled in."""
     communities.states[v] = uint8(AWAKE)
     for side in range(objective.sides):

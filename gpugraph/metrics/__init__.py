@@ -1,0 +1,6 @@
+"""Measures of partitions."""
+
+from gpugraph.metrics.agreement import agri, ami, ari
+from gpugraph.metrics.quality import modularity
+
+__all__ = ["agri", "ami", "ari", "modularity"]

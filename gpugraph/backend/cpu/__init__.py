@@ -69,7 +69,8 @@ class CpuBackend(Backend):
 
     def map(self, job: Callable[[Backend, Item], Result], items: Iterable[Item]) -> Iterator[Result]:
         items = list(items)
-        if not 1 < self.threads <= len(items):
+        threads = thread_count() if self.size * len(items) >= 2 * SHARED_FROM else 1
+        if not 1 < threads <= len(items):
             yield from super().map(job, items)
             return
         # A job to a thread beats sharing each job: nothing passes between cores.
@@ -77,7 +78,7 @@ class CpuBackend(Backend):
 
         stop = threading.Event()
         alone = CpuBackend(self.size, 1, stop)
-        with ThreadPoolExecutor(self.threads, "gpugraph") as executor:
+        with ThreadPoolExecutor(threads, "gpugraph") as executor:
             try:
                 yield from executor.map(lambda item: job(alone, item), items)
             finally:

@@ -1,0 +1,152 @@
+"""ECG: ensemble clustering for graphs (Poulin and Théberge, 2019)."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from gpugraph import progress
+from gpugraph.backend import Backend, to_host
+from gpugraph.backend.language import Array
+from gpugraph.community.job import Job
+from gpugraph.community.leiden import leiden_labels
+from gpugraph.community.louvain import louvain_labels
+from gpugraph.community.moving import AFRESH, move_nodes, new_communities
+from gpugraph.community.partition import Partition
+from gpugraph.community.votes import BATCH, MOST_VOTES, Votes, add_votes, confidences, reweigh
+from gpugraph.errors import InputError
+from gpugraph.graph import Graph
+from gpugraph.graph.cores import capped_core_numbers
+from gpugraph.graph.csr import Csr, compress_both_ways, entries
+from gpugraph.options import one_of, real_number, whole_number
+
+#: The share of nodes that may still be moving when a member votes.
+MEMBER_TOLERANCE = 0.05
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class EcgPartition(Partition):
+    """A `Partition`, with what the ensemble says of it.
+
+    Attributes
+    ----------
+    confidence
+        For each node, from 0 to 1: of the votes that put it with a neighbour, the share for neighbours in
+        its final community. Votes count by edge weight. A node that always stood alone has 1 if it still does.
+    csi
+        The community strength index, from 0 to 1: the mean of |2W - 1| over the edges' weights W. It is
+        high when the members agree, but noise scores about 0.5 and a tree 0.9.
+    """
+
+    confidence: Array
+    csi: float
+    _graph: Graph
+    _votes: Votes
+
+    @cached_property
+    def edge_weights(self) -> Array:
+        """The paper's weight W of each edge, from `min_weight` to 1, in the order of `Graph.edges`."""
+        g, home = self._graph, self._graph.home
+        weighted, _ = reweigh(home, g.arcs(home), self._votes, use_weights=False, directed=g.directed)
+        src, dst, weights = entries(home, weighted)
+        assert weights is not None
+        return weights if g.directed else weights[src <= dst]
+
+    def columns(self) -> dict[str, Array]:
+        return {**super().columns(), "confidence": to_host(self.confidence)}
+
+
+def ecg(
+    g: Any,
+    *,
+    resolution: float = 1.0,
+    ensemble_size: int = 16,
+    min_weight: float = 0.05,
+    final: str = "louvain",
+    final_weights: str = "product",
+    initial: Any = None,
+    seed: int = 0,
+    backend: str | None = None,
+) -> EcgPartition:
+    """Stable communities, by consensus among independent runs of Louvain's first level.
+
+    An edge gets the weight W = min_weight + (1 - min_weight) * (the share of runs that keep its ends
+    together), or `min_weight` if an end lies outside the 2-core. A full search then runs on these weights.
+
+    Parameters
+    ----------
+    resolution
+        Larger values give smaller communities. It applies to the members and to the final search.
+    ensemble_size
+        The number of members.
+    min_weight
+        The weight of an edge without votes, above 0 and below 1.
+    final
+        The final search: "louvain" or "leiden".
+    final_weights
+        What it runs on: "product" is W times the input weight, and "votes" is W alone.
+    initial
+        Labels for the final search to start from.
+
+    The other parameters are those of `louvain`.
+
+    Examples
+    --------
+    >>> import gpugraph as gg
+    >>> result = gg.ecg(gg.generators.ring_of_cliques(48, 5).graph)
+    >>> result.n_communities, round(result.csi, 2)
+    (48, 0.99)
+    """
+    size = whole_number("ensemble_size", ensemble_size, 1, MOST_VOTES)
+    if (min_weight := real_number("min_weight", min_weight, 0, 1)) in (0, 1):
+        raise InputError(f"min_weight must lie above 0 and below 1; got {min_weight}")
+    search = leiden_labels if one_of("final", final, ("louvain", "leiden")) == "leiden" else louvain_labels
+    use_weights = one_of("final_weights", final_weights, ("product", "votes")) == "product"
+    job = Job(g, resolution, initial, seed, backend)
+    g, on = job.graph, job.backend
+
+    # A directed graph needs its votes twice: on its symmetric rows, and on its arcs.
+    views = [job.links, job.arcs] if g.directed else [job.links]
+    cores = capped_core_numbers(on, job.links, 2)
+    votes = [Votes(counts, cores, size, min_weight) for counts in _poll_members(job, views, size)]
+    labels, csi = _final_search(job, votes[-1], use_weights, search) if g.n_entries else (job.singletons(), 1.0)
+    result = job.partition(labels, job.resolution)
+    confidence = confidences(on, job.links, votes[0], on.asarray(result.labels))
+    kept = Votes(g.home.asarray(votes[-1].counts), g.home.asarray(cores), size, min_weight)
+    return EcgPartition(**vars(result), confidence=g.home.asarray(confidence), csi=csi, _graph=g, _votes=kept)
+
+
+def _poll_members(job: Job, views: list[Csr], size: int) -> list[Array]:
+    """For each entry of each view, the number of members that keep its ends together."""
+    on, n = job.backend, job.graph.n_nodes
+    counts = [on.xp.zeros(view.indices.size, np.uint16) for view in views]
+    if job.graph.n_entries == 0:
+        return counts
+    level = job.level()
+
+    def member(backend: Backend, salt: int) -> Array:
+        communities = new_communities(backend, level.objective)
+        move_nodes(backend, level, communities, AFRESH, communities.labels, salt, MEMBER_TOLERANCE)
+        return communities.labels
+
+    for first in range(0, size, BATCH):
+        salts = [job.salts.draw() for _ in range(first, min(first + BATCH, size))]
+        ballots = on.xp.zeros((n, BATCH), np.int32)
+        progress.report(f"{first} of {size} members")
+        for column, labels in enumerate(on.map(member, salts)):
+            ballots[:, column] = labels
+            progress.report(f"{first + column + 1} of {size} members")
+        for view, view_counts in zip(views, counts, strict=True):
+            add_votes(on, view, ballots, len(salts), view_counts)
+    return counts
+
+
+def _final_search(job: Job, votes: Votes, use_weights: bool, search: Any) -> tuple[Array, float]:
+    """The final labels and the CSI, given the votes on the graph's own entries."""
+    g, on = job.graph, job.backend
+    arcs, clarity = reweigh(on, job.arcs, votes, use_weights=use_weights, directed=g.directed)
+    links = compress_both_ways(on, g.n_nodes, *entries(on, arcs)) if g.directed else arcs
+    level = job.level(links=links, arcs=arcs)
+    del links, arcs  # the level has its own copy of the weights
+    return search(job, level), clarity / g.n_edges

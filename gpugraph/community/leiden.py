@@ -1,0 +1,94 @@
+"""Leiden (Traag, Waltman and van Eck, 2019)."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+
+from gpugraph.backend.language import Array
+from gpugraph.community.job import Job
+from gpugraph.community.level import Level
+from gpugraph.community.partition import Partition
+from gpugraph.errors import ConvergenceWarning
+from gpugraph.metrics.quality import modularity_of_codes
+from gpugraph.options import one_of, whole_number
+
+#: A first iteration that others follow refines only levels this small; the next one refines them all.
+CHEAP_TO_REFINE = 4096
+#: With `n_iterations=None`: the gain, as a share of the total weight, below which it stops, and its cap.
+LEAST_GAIN = 1e-6
+MOST_ITERATIONS = 200
+
+
+def leiden(
+    g: Any,
+    *,
+    resolution: float = 1.0,
+    objective: str = "modularity",
+    n_iterations: int | None = 2,
+    initial: Any = None,
+    seed: int = 0,
+    backend: str | None = None,
+) -> Partition:
+    """Like `louvain`, but communities are refined into connected parts that can then move on their own.
+
+    Parameters
+    ----------
+    objective
+        "modularity", or "cpm": the weight inside communities, less `resolution` for each pair of nodes in
+        one (each ordered pair, if directed). There `resolution` is the density that a community must beat.
+    n_iterations
+        The number of passes through the levels; None goes on until a pass gains less than 1e-6 of the
+        total weight.
+
+    The other parameters are those of `louvain`.
+
+    Examples
+    --------
+    >>> import gpugraph as gg
+    >>> ring = gg.generators.ring_of_cliques(48, 5).graph
+    >>> gg.leiden(ring, objective="cpm", resolution=0.3).n_communities
+    48
+    """
+    cpm = one_of("objective", objective, ("modularity", "cpm")) == "cpm"
+    n_iterations = None if n_iterations is None else whole_number("n_iterations", n_iterations, 1)
+    job = Job(g, resolution, initial, seed, backend)
+    if job.graph.n_entries == 0:
+        labels = job.singletons()
+    elif n_iterations is None:
+        labels = _labels_when_stable(job, cpm)
+    else:
+        labels = leiden_labels(job, job.level(cpm=cpm), n_iterations)
+    return job.partition(labels, 1.0 if cpm else job.resolution)
+
+
+def leiden_labels(job: Job, level: Level, n_iterations: int = 2) -> Array:
+    search = job.search(level)
+    for iteration in range(n_iterations):
+        is_warm_up = iteration == 0 and n_iterations > 1 and job.initial is None
+        search.improve(refine_up_to=CHEAP_TO_REFINE if is_warm_up else job.graph.n_nodes)
+    return search.labels
+
+
+def _labels_when_stable(job: Job, cpm: bool) -> Array:
+    search, best, best_quality = job.search(job.level(cpm=cpm)), job.singletons(), -np.inf
+    for _ in range(MOST_ITERATIONS):
+        search.improve(refine_up_to=job.graph.n_nodes)
+        gain = (quality := _quality(job, search.labels, cpm)) - best_quality
+        if gain > 0:
+            best, best_quality = search.labels.copy(), quality
+        if gain < LEAST_GAIN:
+            return best
+    warnings.warn(f"Leiden was still gaining after {MOST_ITERATIONS} iterations", ConvergenceWarning, stacklevel=3)
+    return best
+
+
+def _quality(job: Job, labels: Array, cpm: bool) -> float:
+    """The objective, as a share of the total weight."""
+    g = job.graph
+    quality = modularity_of_codes(job.backend, g, labels, g.n_nodes, 0.0 if cpm else job.resolution)
+    if cpm:
+        sizes = job.backend.xp.bincount(labels)
+        pairs = int((sizes * (sizes - 1)).sum()) / (1 if g.directed else 2)
+        quality -= job.resolution * pairs / g.total_weight
+    return quality

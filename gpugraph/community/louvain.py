@@ -1,0 +1,46 @@
+"""Louvain (Blondel, Guillaume, Lambiotte and Lefebvre, 2008)."""
+
+from typing import Any
+
+from gpugraph.backend.language import Array
+from gpugraph.community.job import Job
+from gpugraph.community.level import Level
+from gpugraph.community.partition import Partition
+
+
+def louvain(
+    g: Any, *, resolution: float = 1.0, initial: Any = None, seed: int = 0, backend: str | None = None
+) -> Partition:
+    """Connected communities of high modularity, by moving nodes and contracting communities in turn.
+
+    Nodes are moved once more at each level on the way back. A directed graph gets directed modularity.
+    Time and memory are about linear in the edges.
+
+    Parameters
+    ----------
+    g
+        A `Graph`, or anything that `Graph` takes.
+    resolution
+        Larger values give smaller communities.
+    initial
+        Labels to start from, in node order or keyed by node name; by default every node starts alone.
+    seed
+        One seed gives the same labels on any backend and any number of threads.
+    backend
+        "auto", "cpu" or "cuda"; by default `GPUGRAPH_BACKEND`, or else "auto".
+
+    Examples
+    --------
+    >>> import gpugraph as gg
+    >>> gg.louvain(gg.generators.ring_of_cliques(4, 5).graph).sizes.tolist()
+    [5, 5, 5, 5]
+    """
+    job = Job(g, resolution, initial, seed, backend)
+    labels = louvain_labels(job, job.level()) if job.graph.n_entries else job.singletons()
+    return job.partition(labels, job.resolution)
+
+
+def louvain_labels(job: Job, level: Level) -> Array:
+    search = job.search(level)
+    search.improve(refine_up_to=0)
+    return search.labels

@@ -1,0 +1,51 @@
+"""The result of community detection."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from gpugraph.backend import backend_of, to_host
+from gpugraph.backend.language import Array
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Partition:
+    """One community for each node.
+
+    Attributes
+    ----------
+    labels
+        The communities in node order, numbered by falling size and then by first member.
+    n_communities
+        How many there are. Each is connected.
+    modularity
+        `metrics.modularity` of the labels at the resolution asked for; at resolution 1 after CPM.
+    backend
+        The backend that ran.
+    names
+        The graph's node names.
+    """
+
+    labels: Array
+    n_communities: int
+    modularity: float
+    backend: str
+    names: Array
+
+    @property
+    def sizes(self) -> Array:
+        """The number of nodes in each community."""
+        return backend_of(self.labels).xp.bincount(self.labels) if self.labels.size else self.labels
+
+    def columns(self) -> dict[str, Array]:
+        """The result as a table with a row for each node, in NumPy arrays."""
+        return {"node": to_host(self.names), "community": to_host(self.labels)}
+
+    def to_frame(self) -> Any:
+        """`columns` as a pandas data frame."""
+        import pandas
+
+        return pandas.DataFrame(self.columns())
+
+    def __repr__(self) -> str:
+        counts = f"{self.n_communities:,} communities of {self.labels.size:,} nodes"
+        return f"{type(self).__name__}({counts}, modularity {self.modularity:.4f}, on {self.backend})"
