@@ -17,3 +17,11 @@ def scramble(salt: int, value: int) -> int:
 def draw_below(salt: int, value: int, bound: int) -> int:
     """A random integer from 0 to `bound` - 1, for a bound below 2**52."""
     return int64(float64(scramble(salt, value) >> 11) * 2.0**-52 * float64(bound))
+
+
+def shuffled(draw: int, value: int, bits: int) -> int:
+    """A permutation of the values modulo 2**bits, chosen by a random `draw`, for up to 8 bits."""
+    mask = (1 << bits) - 1
+    value = ((value & mask) * ((draw >> 8) & 255 | 1) + ((draw >> 16) & 255)) & mask
+    value ^= value >> (bits >> 1)
+    return (value * ((draw >> 24) & 255 | 1) + (draw >> 32)) & mask

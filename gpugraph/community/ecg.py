@@ -12,7 +12,7 @@ from gpugraph.backend.language import Array
 from gpugraph.community.job import Job
 from gpugraph.community.leiden import leiden_labels
 from gpugraph.community.louvain import louvain_labels
-from gpugraph.community.moving import AFRESH, move_nodes, new_communities
+from gpugraph.community.moving import AFRESH, SETTLED, move_nodes, new_communities
 from gpugraph.community.partition import Partition
 from gpugraph.community.votes import BATCH, MOST_VOTES, Votes, add_votes, confidences, reweigh
 from gpugraph.errors import InputError
@@ -20,9 +20,6 @@ from gpugraph.graph import Graph
 from gpugraph.graph.cores import capped_core_numbers
 from gpugraph.graph.csr import Csr, compress_both_ways, entries
 from gpugraph.options import one_of, real_number, whole_number
-
-#: The share of nodes that may still be moving when a member votes.
-MEMBER_TOLERANCE = 0.05
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -127,7 +124,7 @@ def _poll_members(job: Job, views: list[Csr], size: int) -> list[Array]:
 
     def member(backend: Backend, salt: int) -> Array:
         communities = new_communities(backend, level.objective)
-        move_nodes(backend, level, communities, AFRESH, communities.labels, salt, MEMBER_TOLERANCE)
+        move_nodes(backend, level, communities, AFRESH, communities.labels, salt, SETTLED)
         return communities.labels
 
     for first in range(0, size, BATCH):

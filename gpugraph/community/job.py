@@ -26,7 +26,7 @@ class Job:
         self.graph = g = as_graph(g)
         self.backend = on = g.backend(backend)
         size = 100 * g.n_nodes + g.n_entries * (28 if g.directed else 8 if g.weighted else 4)
-        on.require_memory(size, f"finding the communities of {g!r}", "use another backend or a larger machine")
+        on.require_memory(size, "finding these communities", "use another backend or a larger machine")
         self.initial = None if initial is None else encode_for(g, "initial", initial, on)
         self.links = g.links(on)
         self.arcs = g.arcs(on)

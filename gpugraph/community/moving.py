@@ -1,6 +1,6 @@
 """Local moving: nodes join the neighbouring community that scores best, many at a time.
 
-A sweep has several rounds, and each node has its turn in one of them, drawn anew every sweep. In a
+A sweep has four rounds, and each node has its turn in one of them, drawn anew every sweep. In a
 round, the nodes that are awake choose against frozen labels, and then all their moves are made. So the
 result depends on the salt alone, not on threads or timing.
 
@@ -11,7 +11,7 @@ them. So a node that enters or leaves a community of one bids for it, and only t
 from typing import NamedTuple
 
 from gpugraph.backend import Backend
-from gpugraph.backend.hashing import draw_below, scramble
+from gpugraph.backend.hashing import draw_below, scramble, shuffled
 from gpugraph.backend.kernel import kernel, routine
 from gpugraph.backend.language import (
     Int32s,
@@ -36,6 +36,9 @@ from gpugraph.backend.language import (
 from gpugraph.backend.table import LOOK_AHEAD, Rows, prefetch_row, table_bits, table_extent, take, tally
 from gpugraph.community.level import Level, Objective, entry_count, penalty
 
+#: More rounds give no better communities, and a GPU pays for each in launches.
+ROUND_BITS = 2
+ROUNDS = 1 << ROUND_BITS
 #: From this sweep on every move needs a bid, so each gains exactly what it expects and none can cycle.
 CAREFUL_FROM = 32
 MOST_SWEEPS = 64
@@ -68,7 +71,6 @@ class Plan(NamedTuple):
     start: int
     bounds: Int32s  # to REFINE, the communities that the parts stay within
     salt: int
-    round_bits: int  # a sweep has 2**round_bits rounds
 
 
 class Turns(NamedTuple):
@@ -97,18 +99,17 @@ def move_nodes(
     only ever gain a neighbour, so they are connected.
     """
     objective = level.objective
-    plan = Plan(start, bounds, salt, 3 if objective.n > 4096 else 4)
-    rounds = 1 << plan.round_bits
-    groups = (objective.n + rounds - 1) >> plan.round_bits
+    plan = Plan(start, bounds, salt)
+    groups = (objective.n + ROUNDS - 1) >> ROUND_BITS
     queue, targets = backend.zeros(groups + LOOK_AHEAD + 1, int32), backend.empty(groups + LOOK_AHEAD, int32)
-    turns = Turns(queue, targets, backend.zeros(objective.n, int64), backend.zeros(MOST_SWEEPS * (rounds + 1), int64))
+    turns = Turns(queue, targets, backend.zeros(objective.n, int64), backend.zeros(MOST_SWEEPS * (ROUNDS + 1), int64))
     table = backend.table(level.widest, objective.n)
     if start != RESUME:
         _isolate(backend, objective.n, objective, communities)
     moving = 1.0
     for sweep in range(REFINING_SWEEPS if start == REFINE else MOST_SWEEPS):
-        moves = sweep * (rounds + 1)
-        for now in range(moves + 1, moves + 1 + rounds):
+        moves = sweep * (ROUNDS + 1)
+        for now in range(moves + 1, moves + 1 + ROUNDS):
             _call_up(backend, groups, objective, communities, plan, turns, sweep, now)
             called = backend.queue_length(turns.counts, now, groups)
             _choose(backend, called, table, level.rows, objective, communities, plan, turns, sweep, now)
@@ -132,8 +133,7 @@ def _call_up(
     group: int, objective: Objective, communities: Communities, plan: Plan, turns: Turns, sweep: int, now: int
 ) -> None:
     """Queue the node whose turn it is in a group of consecutive nodes, if it is awake."""
-    turn = (now ^ (scramble(plan.salt + sweep, group) >> 32)) & ((1 << plan.round_bits) - 1)
-    v = (group << plan.round_bits) + turn
+    v = (group << ROUND_BITS) + shuffled(scramble(plan.salt + sweep, group), now, ROUND_BITS)
     if v < objective.n:
         state = int64(communities.states[v])
         is_due = state & AWAKE

@@ -42,6 +42,10 @@ def _plain(name: Any) -> str:
     return _words(name).replace(" ", "")
 
 
+def is_weight_name(name: Any) -> bool:
+    return _plain(name) in _WEIGHT_NAMES
+
+
 def named_ends(names: Sequence[Any]) -> tuple[int, int] | None:
     """The positions of a well-known pair of names, such as source and target, or FromNodeId and ToNodeId."""
     plain = [re.sub(r"(?<=..)(node)?(id|name)?$", "", _plain(name), count=1) for name in names]
@@ -67,7 +71,7 @@ def find_roles(
     if (source is None) != (target is None):
         raise InputError("give both source= and target= (--source, --target), or neither")
     chosen = None if weight is None or isinstance(weight, bool) else _position(names, "weight", weight)
-    named = [i for i, name in enumerate(names) if _plain(name) in _WEIGHT_NAMES]
+    named = [i for i, name in enumerate(names) if is_weight_name(name)]
     if source is not None and target is not None:
         ends = _position(names, "source", source), _position(names, "target", target)
     else:

@@ -119,9 +119,13 @@ class Graph:
         kind = np.int32 if self.n_entries < 2**31 else np.int64
         return csr_array((weights, csr.indices.astype(kind), csr.indptr.astype(kind)), (self.n_nodes,) * 2)
 
-    def __repr__(self) -> str:
+    @property
+    def description(self) -> str:
         kind = ("directed" if self.directed else "undirected") + (", weighted" if self.weighted else "")
-        return f"Graph({self.n_nodes:,} nodes, {self.n_edges:,} edges, {kind})"
+        return f"{self.n_nodes:,} nodes, {self.n_edges:,} edges, {kind}"
+
+    def __repr__(self) -> str:
+        return f"Graph({self.description})"
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Graph, (self._parts,)

@@ -19,6 +19,7 @@ from typing import Any, NamedTuple
 import llvmlite
 import llvmlite.binding as llvm
 
+from gpugraph import progress
 from gpugraph.backend.kernel import Kernel, Program, is_bundle
 from gpugraph.files import written_whole
 
@@ -80,6 +81,7 @@ def _object_file(program: Program, path: Path) -> bytes:
         stored = path.read_bytes()
         if hashlib.sha256(stored[_DIGEST_SIZE:]).digest() == stored[:_DIGEST_SIZE]:
             return stored[_DIGEST_SIZE:]
+    progress.report("compiling kernels, which happens once")
     from gpugraph.backend.cpu.compiler import compile_object
 
     code = compile_object(program, _machine(), _SYMBOL)

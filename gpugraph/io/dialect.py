@@ -1,0 +1,123 @@
+"""How a delimited text is written: its comments, its delimiter and its rows."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import islice
+
+from gpugraph.errors import InputError
+from gpugraph.graph.columns import named_ends
+from gpugraph.io.edge_table import SAMPLE, is_number
+
+SPACES = " "
+DELIMITERS = ("\t", ";", ",", "|", SPACES)
+MARKERS = "#%"
+#: What NetworkX's `write_edgelist` puts after an edge.
+_ATTRIBUTES = re.compile(r"\{(?:.*?'weight': (?:np\.\w+\()?([^,})]+))?.*\}$", re.MULTILINE)
+
+
+def lines(text: str) -> Iterator[str]:
+    return (match.group() for match in re.finditer(r".*\n|.+", text))
+
+
+def rows(source: Iterable[str], delimiter: str) -> Iterator[tuple[int, list[str]]]:
+    """The line number and the trimmed cells of each row that is not empty."""
+    if delimiter == SPACES:
+        source = (line.replace("\t", " ").strip() + "\n" for line in source)
+    # Space after a closing quote would be an error, and is not worth one.
+    gap = re.compile(rf'(?<=")[^\S\n{re.escape(delimiter)}]+(?={re.escape(delimiter)}|$)')
+    reader = csv.reader((gap.sub("", line) for line in source), delimiter=delimiter, skipinitialspace=True, strict=True)
+    number = 1
+    try:
+        for row in reader:
+            if any(cells := [cell.strip() for cell in row]):
+                yield number, cells
+            number = reader.line_num + 1
+    except csv.Error as error:
+        raise InputError(f"line {number} has a quote that is unclosed or misplaced ({error})") from None
+
+
+def _cells(line: str, delimiter: str) -> list[str]:
+    line = line.replace("\t", " ").strip() if delimiter == SPACES else line
+    return [cell.strip() for cell in next(csv.reader([line[: 1 << 16]], delimiter=delimiter, skipinitialspace=True), [])]
+
+
+def unwrap_attributes(text: str) -> str:
+    """Replace NetworkX's dictionaries of edge attributes by their weights."""
+    if not re.search(r"\s\{('.*)?\}$", text[: 1 << 12], re.MULTILINE):
+        return text
+    missing = "1" if "'weight': " in text else ""
+    return _ATTRIBUTES.sub(lambda match: match.group(1) or missing, text)
+
+
+def find_delimiter(text: str, markers: str) -> str:
+    filled = [line for line in islice(lines(text), 50 * SAMPLE) if line.strip()]
+    plain = [line for line in filled if line.lstrip()[0] not in markers]
+    sample = (plain or [line for line in filled if not _is_plain_comment(line)])[:SAMPLE]
+    if not sample:
+        raise InputError("it has no edges")
+    splits = {delimiter: [_cells(line, delimiter) for line in sample] for delimiter in DELIMITERS}
+    for delimiter, split in splits.items():
+        if any(map(named_ends, split[:10])) and (delimiter != SPACES or named_ends(split[0])):
+            return delimiter
+    if all(len(cells) > 1 and all(map(is_number, cells)) for cells in splits[SPACES]) and '"' not in "".join(sample):
+        return "\t" if _evenness(splits["\t"]) == 1 and splits["\t"] == splits[SPACES] else SPACES
+    evenness = {delimiter: _evenness(split) for delimiter, split in splits.items()}
+    best = [delimiter for delimiter in DELIMITERS if evenness[delimiter] == max(evenness.values())]
+    if not evenness[best[0]]:
+        raise InputError("found no two columns; name the delimiter with delimiter= (--delimiter)")
+    commas_are_decimal = all(is_number(cell) for cells in splits[best[0]] for cell in cells if "," in cell)
+    rivals = [delimiter for delimiter in best[1:] if delimiter != SPACES and not (delimiter == "," and commas_are_decimal)]
+    if rivals and best[0] != "\t":
+        raise InputError(f"both {best[0]!r} and {rivals[0]!r} could part the columns; choose with delimiter= (--delimiter)")
+    return best[0]
+
+
+def _evenness(split: list[list[str]]) -> float:
+    """The share of the rows that have the commonest number of cells above one."""
+    widths = Counter(len(cells) for cells in split if len(cells) > 1)
+    return max(widths.values(), default=0) / len(split)
+
+
+def _is_plain_comment(line: str) -> bool:
+    return re.match(r"\s*(.)(\1|[\s=*-]|$)", line) is not None
+
+
+def blank_comments(text: str, delimiter: str, comments: str | None) -> tuple[str, list[str]]:
+    """The text with its comment lines emptied, and those lines.
+
+    Unless `comments` says so, a marker does not settle it: "#rust,#python" is an edge between hashtags.
+    """
+    markers = MARKERS if comments is None else comments
+    end = max((text.rfind(marker) for marker in markers), default=-1)
+    if end < 0:
+        return text, []
+    end = text.index("\n", end)  # most files have comments only at the top, and the rest need not be scanned
+    marked = re.compile(rf"^[ \t]*[{re.escape(markers)}].*", re.MULTILINE)
+    found = list(marked.finditer(text, 0, end))
+    kept = set() if comments is not None else _marked_rows(text, found, marked.sub("", text[:end]) + text[end : end + (1 << 16)], delimiter)
+    head = marked.sub(lambda match: match.group() if match.start() in kept else "", text[:end])
+    return head + text[end:], [match.group() for match in found if match.start() not in kept]
+
+
+def _marked_rows(text: str, found: list[re.Match[str]], unmarked: str, delimiter: str) -> set[int]:
+    """Where the marked lines start that are rows after all."""
+    sample = [cells for _, cells in islice(rows(lines(unmarked), delimiter), SAMPLE)]
+    doubtful = {}
+    for match in found:
+        cells = _cells(match.group(), delimiter)
+        if len(cells) > 1 and (not sample or len(cells) == len(sample[0])):
+            is_header = named_ends(cells) and not (sample and named_ends(sample[0])) and not unmarked[: text.count("\n", 0, match.start())].strip()
+            if is_header and not doubtful:
+                return {match.start()} | _marked_rows(text, found[found.index(match) + 1 :], unmarked, delimiter)
+            if not _is_plain_comment(match.group()):
+                doubtful[match.start()] = cells
+    if not doubtful or (sample[1:] or sample) and all(is_number(cells[0]) for cells in sample[1:] or sample):
+        return set()
+    if any(re.match(rf"[{MARKERS}]\w", cells[1]) for cells in [*sample, *doubtful.values()] if len(cells) > 1):
+        return set(doubtful)
+    line = text.count("\n", 0, min(doubtful)) + 1
+    raise InputError(
+        f"cannot tell whether line {line} is a comment or an edge; pass comments='#%' or comments='' (--comments)"
+    )
