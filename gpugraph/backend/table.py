@@ -1,7 +1,7 @@
 """Summing a row's weights by the labels of its columns, in a team's table.
 
     bits = table_bits(table, most_keys)
-    used, kept = tally(table, bits, 0, rows, (start + lane(), stop, lanes()), ...)
+    used, kept = tally(table, bits, 0, rows, start + lane(), stop, lanes(), ...)
     sync()
     for i in range(lane(), table_extent(bits, used), lanes()):
         label, weight = take(table, bits, i)    # on a GPU, the label is -1 for an empty slot
@@ -85,19 +85,20 @@ def tally(
     bits: int,
     used: int,
     rows: Rows,
-    span: tuple[int, int, int],
+    start: int,
+    stop: int,
+    step: int,
     shift: int,
     labels: Int32s,
     own: int,
     next_read: Int64s,
 ) -> tuple[int, int]:
-    """Add the entries in `range(*span)`, each divided by 2**shift and rounded up, to the sums of their labels.
+    """Add the entries in `range(start, stop, step)`, each divided by 2**shift and rounded up, to the sums of their labels.
 
     Returns the new count of slots that this lane has taken, and the part of the sum of the label `own`
     that it kept to itself: most entries have that label, and lanes would queue for its slot.
     `next_read` is an array that the caller will read at these labels.
     """
-    start, stop, step = span
     kept = 0
     if on_cpu():
         # Labels are gathered first. In one loop, each read would wait for the store before it.

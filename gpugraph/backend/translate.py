@@ -64,21 +64,21 @@ class Translator:
         function: Function,
         *,
         signature: Sequence[str] | None = None,
-        starred: Mapping[str, Sequence[str]] | None = None,
+        arguments: int = 0,
         names: Mapping[str, Any] | None = None,
     ) -> Function:
         """The plain form of `function`.
 
-        `signature` replaces its parameter list. A template's `*name` stands for the names in
-        `starred`, and `names` gives the template's blanks their values.
+        `signature` replaces its parameter list. A template's `*arguments` stands for that many
+        variables, and `names` gives its blanks their values.
         """
         definition = _parse(function)
-        bundles = self.bundles(function)
-        rewriter = self.rewriter({**function.__globals__, **(names or {})}, bundles, starred or {})
+        bundles, starred = self.bundles(function), [f"argument_{i}" for i in range(arguments)]
+        rewriter = self.rewriter({**function.__globals__, **(names or {})}, bundles, starred)
         if signature is None:
             signature = [flat for arg in definition.args.args for flat in bundles.get(arg.arg, [arg.arg])]
             if definition.args.vararg:
-                signature += rewriter.starred[definition.args.vararg.arg]
+                signature += starred
         body = [rewriter.visit(statement) for statement in definition.body]
         lines = textwrap.indent(ast.unparse(ast.fix_missing_locations(ast.Module(body, []))), "    ")
         source = f"def {definition.name}({', '.join(signature)}):\n{lines}\n"
@@ -109,7 +109,7 @@ class Rewriter(ast.NodeTransformer):
         translator: Translator,
         scope: dict[str, Any],
         bundles: Mapping[str, Sequence[str]],
-        starred: Mapping[str, Sequence[str]],
+        starred: Sequence[str],
     ) -> None:
         self.translator = translator
         self.scope = scope
@@ -148,7 +148,7 @@ class Rewriter(ast.NodeTransformer):
             if isinstance(node, ast.Name) and node.id in self.bundles:
                 spread += map(ast.Name, self.bundles[node.id])
             elif isinstance(node, ast.Starred):
-                spread += map(ast.Name, self.starred[ast.unparse(node.value)])
+                spread += map(ast.Name, self.starred)
             else:
                 spread.append(self.visit(node))
         return spread

@@ -159,8 +159,8 @@ def _sum_piece(
         prefetch(rows.indptr, pieces.members[member + LOOK_AHEAD])
         prefetch_row(rows, int64(pieces.members[member + LOOK_AHEAD // 2]))
         v = int64(pieces.members[member])
-        span = (rows.indptr[v] + (lane() & (squad - 1)), rows.indptr[v + 1], squad)
-        used, _ = tally(table, bits, used, rows, span, int64(shifts[v]), grouping.parts, own, table.sums)
+        entry = rows.indptr[v] + (lane() & (squad - 1))
+        used, _ = tally(table, bits, used, rows, entry, rows.indptr[v + 1], squad, int64(shifts[v]), grouping.parts, own, table.sums)
     sync()
     origin = drafts.starts[piece] - drafts.origin
     for slot in range(lane(), table_extent(bits, used), lanes()):

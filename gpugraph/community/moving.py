@@ -193,9 +193,10 @@ def _best_community(
     table: Table, rows: Rows, objective: Objective, communities: Communities, plan: Plan, v: int, now: int
 ) -> int:
     own = int64(communities.labels[v])
-    bits = table_bits(table, rows.indptr[v + 1] - rows.indptr[v])
-    span = (rows.indptr[v] + lane(), rows.indptr[v + 1], lanes())
-    used, inside = tally(table, bits, 0, rows, span, 0, communities.labels, own, communities.totals)
+    start = rows.indptr[v]
+    stop = rows.indptr[v + 1]
+    bits = table_bits(table, stop - start)
+    used, inside = tally(table, bits, 0, rows, start + lane(), stop, lanes(), 0, communities.labels, own, communities.totals)
     sync()
     shuffle = scramble(plan.salt + now, v) & ID_MASK  # breaks ties
     top = WORST_SCORE

@@ -60,13 +60,13 @@ def _table_kernel_entry(words: int, start: int, stop: int, worker: int) -> int:
 
 def _entry_point(program: Program) -> Function:
     translator: Translator = _ROUTINES
-    template, names = routines.entry, list(program.annotations)
+    template, arguments = routines.entry, len(program.annotations)
     if isinstance(program, Kernel):
         translator = _ALONE if program.contended else _AMONG_THREADS
         template = _table_kernel_entry if program.has_table else _kernel_entry
-        names = [parameter.name for parameter in program.parameters[len(Table._fields) * program.has_table :]]
+        arguments = len(program.parameters) - len(Table._fields) * program.has_table
     blanks = {"unpack": intrinsics.unpacker(program, translator is _ROUTINES), "body": program.function}
-    return translator.translate(template, starred={"arguments": names}, names=blanks)
+    return translator.translate(template, arguments=arguments, names=blanks)
 
 
 def compile_object(program: Program, machine: Any, symbol: str) -> bytes:

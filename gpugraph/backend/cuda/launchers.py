@@ -38,6 +38,6 @@ def launcher(kernel: Kernel, hubs: bool, hardware: Mapping[Any, Any], wrap: Call
     if kernel.width:
         blanks["width"] = for_team(teams.THREAD_TEAM, kernel.width)
         template = teams.launch_hubs if hubs else teams.launch_teams
-    function = Translator(hardware, wrap).translate(template, starred={"arguments": names}, names=blanks)
+    function = Translator(hardware, wrap).translate(template, arguments=len(rest), names=blanks)
     scratch = [table[0], table[1], table[3]] if hubs else []
     return Launcher(function, [*_COUNT, *scratch, *rest])
