@@ -9,7 +9,17 @@ from gpugraph.backend.cpu.pool import set_threads, thread_count
 from gpugraph.backend.language import Array
 from gpugraph.errors import BackendError
 
-__all__ = ["Backend", "CpuBackend", "backend_of", "choose", "describe", "is_on_device", "set_threads", "thread_count", "to_host"]
+__all__ = [
+    "Backend",
+    "CpuBackend",
+    "backend_of",
+    "choose",
+    "describe",
+    "is_on_device",
+    "set_threads",
+    "thread_count",
+    "to_host",
+]
 
 NAMES = ("auto", "cpu", "cuda")
 #: With fewer stored entries, "auto" leaves host data on the CPU: launches would outweigh the work.

@@ -66,7 +66,9 @@ class Program:
         self.symbol = f"{function.__module__}.{self.name}"
         self.__doc__ = function.__doc__
         self.annotations = {
-            name: annotation for name, annotation in list(function.__annotations__.items())[1:] if name != "return"
+            name: annotation
+            for name, annotation in list(function.__annotations__.items())[1:]
+            if name != "return"
         }
 
     @cached_property

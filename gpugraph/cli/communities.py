@@ -29,24 +29,38 @@ class Method(StrEnum):
 
 
 def communities(
-    file: Annotated[Path, Argument(help="An edge list: CSV, TSV or spaced text, gzipped or not, or Parquet.")],
+    file: Annotated[
+        Path, Argument(help="An edge list: CSV, TSV or spaced text, gzipped or not, or Parquet.")
+    ],
     method: Annotated[Method, Option("--method", "-m", help="How to find them.")] = Method.ecg,
-    output: Annotated[Path | None, Option("--output", "-o", help="A .csv or .parquet file; by default standard output.")] = None,
+    output: Annotated[
+        Path | None, Option("--output", "-o", help="A .csv or .parquet file; by default standard output.")
+    ] = None,
     resolution: Annotated[float, Option(help="Larger values give smaller communities.")] = 1.0,
     seed: Annotated[int, Option(help="One seed gives one result, on any backend.")] = 0,
     backend: Annotated[str | None, Option(help="auto, cpu or cuda.")] = None,
     objective: Annotated[str | None, Option(help="For leiden: modularity (the default) or cpm.")] = None,
-    ensemble_size: Annotated[int | None, Option(help="For ecg: the number of members, by default 16.")] = None,
-    directed: Annotated[bool | None, Option("--directed/--undirected", help="By default as the file says, or undirected.")] = None,
-    header: Annotated[bool | None, Option("--header/--no-header", help="Whether the first row names the columns.")] = None,
+    ensemble_size: Annotated[
+        int | None, Option(help="For ecg: the number of members, by default 16.")
+    ] = None,
+    directed: Annotated[
+        bool | None, Option("--directed/--undirected", help="By default as the file says, or undirected.")
+    ] = None,
+    header: Annotated[
+        bool | None, Option("--header/--no-header", help="Whether the first row names the columns.")
+    ] = None,
     source: Annotated[str | None, Option(help="The column of sources: a name, or a position from 0.")] = None,
     target: Annotated[str | None, Option(help="The column of targets.")] = None,
     weight: Annotated[str | None, Option(help="The column of weights.")] = None,
     no_weight: Annotated[bool, Option("--no-weight", help="Ignore weights.")] = False,
     delimiter: Annotated[str | None, Option(help=r"One character; \t for a tab, ' ' for any spaces.")] = None,
-    comments: Annotated[str | None, Option(help="The characters that start a comment line; '' for none.")] = None,
+    comments: Annotated[
+        str | None, Option(help="The characters that start a comment line; '' for none.")
+    ] = None,
     encoding: Annotated[str, Option(help="The text's encoding.")] = "utf-8",
-    raw_names: Annotated[bool, Option("--raw-names", help="In CSV, put no apostrophe before names that look like formulas.")] = False,
+    raw_names: Annotated[
+        bool, Option("--raw-names", help="In CSV, put no apostrophe before names that look like formulas.")
+    ] = False,
     quiet: Annotated[bool, Option("--quiet", "-q", help="Print no progress and no summary.")] = False,
 ) -> None:
     """Find communities, and write each node's community (and, for ECG, its confidence)."""
@@ -78,7 +92,10 @@ def communities(
     if not quiet:
         print(summary(g, method, result, seconds), file=sys.stderr)
     if guarded:
-        print(f"note: {guarded:,} names would run as spreadsheet formulas and got a leading '; see --raw-names", file=sys.stderr)
+        print(
+            f"note: {guarded:,} names would run as spreadsheet formulas and got a leading '; see --raw-names",
+            file=sys.stderr,
+        )
 
 
 def _options_of(find: Callable[..., Partition], **options: Any) -> dict[str, Any]:
@@ -119,7 +136,9 @@ def _write(result: Partition, output: Path | None, raw_names: bool) -> int:
 
 
 def summary(g: Graph, method: str, result: Partition, seconds: float) -> str:
-    sizes = ", ".join(f"{size:,}" for size in result.sizes[:8].tolist()) + ", ..." * (result.n_communities > 8)
+    sizes = ", ".join(f"{size:,}" for size in result.sizes[:8].tolist()) + ", ..." * (
+        result.n_communities > 8
+    )
     lines = [
         f"graph        {g.description}",
         f"communities  {result.n_communities:,}" + f", of {sizes} nodes" * bool(sizes),

@@ -106,7 +106,13 @@ def _cut_into_pieces(backend: Backend, level: Level, grouping: Grouping, mass: I
 
 @kernel(contended=True)
 def _rank_member(
-    v: int, objective: Objective, grouping: Grouping, sizes: Int64s, piece_counts: Int64s, ranks: Int32s, mass: Int64s
+    v: int,
+    objective: Objective,
+    grouping: Grouping,
+    sizes: Int64s,
+    piece_counts: Int64s,
+    ranks: Int32s,
+    mass: Int64s,
 ) -> None:
     part = int64(grouping.parts[v])
     rank = atomic_add(sizes, part, 1)
@@ -143,7 +149,14 @@ def _piece_work(i: int, pieces: Pieces, first: int) -> int:
 
 @kernel(width=_piece_work)
 def _sum_piece(
-    i: int, table: Table, rows: Rows, shifts: Uint8s, grouping: Grouping, pieces: Pieces, drafts: Drafts, first: int
+    i: int,
+    table: Table,
+    rows: Rows,
+    shifts: Uint8s,
+    grouping: Grouping,
+    pieces: Pieces,
+    drafts: Drafts,
+    first: int,
 ) -> None:
     piece = first + i
     start = pieces.starts[piece]
@@ -160,7 +173,19 @@ def _sum_piece(
         prefetch_row(rows, int64(pieces.members[member + LOOK_AHEAD // 2]))
         v = int64(pieces.members[member])
         entry = rows.indptr[v] + (lane() & (squad - 1))
-        used, _ = tally(table, bits, used, rows, entry, rows.indptr[v + 1], squad, int64(shifts[v]), grouping.parts, own, table.sums)
+        used, _ = tally(
+            table,
+            bits,
+            used,
+            rows,
+            entry,
+            rows.indptr[v + 1],
+            squad,
+            int64(shifts[v]),
+            grouping.parts,
+            own,
+            table.sums,
+        )
     sync()
     origin = drafts.starts[piece] - drafts.origin
     for slot in range(lane(), table_extent(bits, used), lanes()):

@@ -107,7 +107,9 @@ def ecg(
     views = [job.links, job.arcs] if g.directed else [job.links]
     cores = capped_core_numbers(on, job.links, 2)
     votes = [Votes(counts, cores, size, min_weight) for counts in _poll_members(job, views, size)]
-    labels, csi = _final_search(job, votes[-1], use_weights, search) if g.n_entries else (job.singletons(), 1.0)
+    labels, csi = (
+        _final_search(job, votes[-1], use_weights, search) if g.n_entries else (job.singletons(), 1.0)
+    )
     result = job.partition(labels, job.resolution)
     confidence = confidences(on, job.links, votes[0], on.asarray(result.labels))
     kept = Votes(g.home.asarray(votes[-1].counts), g.home.asarray(cores), size, min_weight)

@@ -34,7 +34,9 @@ class Job:
     def level(self, *, cpm: bool = False, links: Csr | None = None, arcs: Csr | None = None) -> Level:
         """The graph as a first level; or the same edges with the weights of `links` and `arcs`."""
         directed = (arcs or self.arcs) if self.graph.directed else None
-        return first_level(self.backend, links or self.links, directed, self.graph.n_loops > 0, cpm, self.resolution)
+        return first_level(
+            self.backend, links or self.links, directed, self.graph.n_loops > 0, cpm, self.resolution
+        )
 
     def search(self, level: Level) -> Search:
         return Search(self.backend, level, self.salts, self.initial)

@@ -79,7 +79,9 @@ def _labels_when_stable(job: Job, cpm: bool) -> Array:
             best, best_quality = search.labels.copy(), quality
         if gain < LEAST_GAIN:
             return best
-    warnings.warn(f"Leiden was still gaining after {MOST_ITERATIONS} iterations", ConvergenceWarning, stacklevel=3)
+    warnings.warn(
+        f"Leiden was still gaining after {MOST_ITERATIONS} iterations", ConvergenceWarning, stacklevel=3
+    )
     return best
 
 

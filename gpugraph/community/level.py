@@ -96,7 +96,9 @@ def _survey_node(v: int, indptr: Int64s, objective: Objective, rate: float, cens
         atomic_add(census, 1, 1)
 
 
-def first_level(backend: Backend, links: Csr, arcs: Csr | None, has_loops: bool, cpm: bool, resolution: float) -> Level:
+def first_level(
+    backend: Backend, links: Csr, arcs: Csr | None, has_loops: bool, cpm: bool, resolution: float
+) -> Level:
     """A graph with edges, in fixed point. `arcs` is given if it is directed."""
     xp, n = backend.xp, links.n_rows
     # Both factors are exact, and neither overflows however large or small the weights are.
@@ -110,7 +112,9 @@ def first_level(backend: Backend, links: Csr, arcs: Csr | None, has_loops: bool,
     else:
         rows = Rows(links.indptr, links.indices, xp.empty(links.indices.size, np.int64), -1)
         shifts, fine_mass = xp.empty(n, np.uint8), xp.empty((sides, n), np.int64)
-        _to_fixed_point(backend, n, links, arcs or links, sides, n, top, scale, rows.weights, shifts, fine_mass)
+        _to_fixed_point(
+            backend, n, links, arcs or links, sides, n, top, scale, rows.weights, shifts, fine_mass
+        )
         mass = xp.maximum(fine_mass >> shifts, 1).ravel()
     if cpm:
         mass, rate = xp.ones(n, np.int64), min(sides * resolution / top * scale, MOST_PENALTY)

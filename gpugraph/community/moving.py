@@ -83,12 +83,20 @@ class Turns(NamedTuple):
 def new_communities(backend: Backend, objective: Objective) -> Communities:
     """Room for a level's communities; all have no mass."""
     n = objective.n
-    return Communities(backend.empty(n, int32), backend.zeros(objective.sides * n, int64), backend.empty(n, uint8))
+    return Communities(
+        backend.empty(n, int32), backend.zeros(objective.sides * n, int64), backend.empty(n, uint8)
+    )
 
 
 @routine(size=entry_count)
 def move_nodes(
-    backend: Backend, level: Level, communities: Communities, start: int, bounds: Int32s, salt: int, tolerance: float
+    backend: Backend,
+    level: Level,
+    communities: Communities,
+    start: int,
+    bounds: Int32s,
+    salt: int,
+    tolerance: float,
 ) -> int:
     """Sweep until few nodes want to move. Returns 1 if the cap on sweeps came first.
 
@@ -102,7 +110,9 @@ def move_nodes(
     plan = Plan(start, bounds, salt)
     groups = (objective.n + ROUNDS - 1) >> ROUND_BITS
     queue, targets = backend.zeros(groups + LOOK_AHEAD + 1, int32), backend.empty(groups + LOOK_AHEAD, int32)
-    turns = Turns(queue, targets, backend.zeros(objective.n, int64), backend.zeros(MOST_SWEEPS * (ROUNDS + 1), int64))
+    turns = Turns(
+        queue, targets, backend.zeros(objective.n, int64), backend.zeros(MOST_SWEEPS * (ROUNDS + 1), int64)
+    )
     table = backend.table(level.widest, objective.n)
     if start != RESUME:
         _isolate(backend, objective.n, objective, communities)
@@ -177,7 +187,9 @@ def _choose(
     if target == own or target == NOWHERE:
         return
     if lane() == 0:
-        communities.states[v] = uint8(AWAKE)  # to try again if it is outbid, or to look again if others came too
+        communities.states[v] = uint8(
+            AWAKE
+        )  # to try again if it is outbid, or to look again if others came too
         total = communities.totals[target]
         if sweep >= CAREFUL_FROM or communities.totals[own] == objective.mass[v]:
             atomic_max(turns.bids, own, _bid(plan, v, now))
@@ -196,7 +208,9 @@ def _best_community(
     start = rows.indptr[v]
     stop = rows.indptr[v + 1]
     bits = table_bits(table, stop - start)
-    used, inside = tally(table, bits, 0, rows, start + lane(), stop, lanes(), 0, communities.labels, own, communities.totals)
+    used, inside = tally(
+        table, bits, 0, rows, start + lane(), stop, lanes(), 0, communities.labels, own, communities.totals
+    )
     sync()
     shuffle = scramble(plan.salt + now, v) & ID_MASK  # breaks ties
     top = WORST_SCORE

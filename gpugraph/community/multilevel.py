@@ -45,14 +45,24 @@ class Search:
 
     def improve(self, refine_up_to: int) -> None:
         """One pass down the levels and back. Levels of at most `refine_up_to` nodes get Leiden's refinement."""
-        if _descend(self._backend, self._level, self._communities, self._start, refine_up_to, self._salts.draw(), 0):
-            warnings.warn("local moving was still gaining at its cap on sweeps", ConvergenceWarning, stacklevel=3)
+        if _descend(
+            self._backend, self._level, self._communities, self._start, refine_up_to, self._salts.draw(), 0
+        ):
+            warnings.warn(
+                "local moving was still gaining at its cap on sweeps", ConvergenceWarning, stacklevel=3
+            )
         self._start = RESUME
 
 
 @routine(size=entry_count)
 def _descend(
-    backend: Backend, level: Level, communities: Communities, start: int, refine_up_to: int, salt: int, depth: int
+    backend: Backend,
+    level: Level,
+    communities: Communities,
+    start: int,
+    refine_up_to: int,
+    salt: int,
+    depth: int,
 ) -> int:
     """Move nodes, contract, descend into the contracted level, and move again. Returns 1 if a cap was met.
 
@@ -75,7 +85,9 @@ def _descend(
     capped = _descend(backend, coarse, above, resumed, refine_up_to, salt + 3 * SALTS_USED, depth + 1)
     backend.report_level(depth, n)
     _project(backend, n, level.objective, grouping, above, communities)
-    return capped | move_nodes(backend, level, communities, RESUME, labels, salt + 2 * SALTS_USED, TOLERANCE_UP)
+    return capped | move_nodes(
+        backend, level, communities, RESUME, labels, salt + 2 * SALTS_USED, TOLERANCE_UP
+    )
 
 
 def _refine(backend: Backend, level: Level, merged: Grouping, salt: int) -> Grouping:
@@ -120,10 +132,14 @@ def _weigh_communities(v: int, objective: Objective, communities: Communities) -
 
 
 @kernel()
-def _project(v: int, objective: Objective, grouping: Grouping, above: Communities, communities: Communities) -> None:
+def _project(
+    v: int, objective: Objective, grouping: Grouping, above: Communities, communities: Communities
+) -> None:
     """Give node v its part's community. Inside an interior part it has no other to move to."""
     part = grouping.parts[v]
     communities.labels[v] = above.labels[part]
     communities.states[v] = uint8(max(int64(above.states[part]), AWAKE))
     for side in range(objective.sides):
-        communities.totals[side * objective.n + v] = above.totals[side * grouping.k + v] if v < grouping.k else 0
+        communities.totals[side * objective.n + v] = (
+            above.totals[side * grouping.k + v] if v < grouping.k else 0
+        )

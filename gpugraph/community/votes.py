@@ -38,7 +38,9 @@ def add_votes(backend: Backend, csr: Csr, ballots: Array, members: int, counts: 
     _count_votes(backend, csr.n_rows, csr, csr.indices.size - 1, ballots, BATCH - members, counts)
 
 
-def reweigh(backend: Backend, csr: Csr, votes: Votes, *, use_weights: bool, directed: bool) -> tuple[Csr, float]:
+def reweigh(
+    backend: Backend, csr: Csr, votes: Votes, *, use_weights: bool, directed: bool
+) -> tuple[Csr, float]:
     """The rows with the weights W, times their own if asked; and the sum of |2W - 1| over the edges."""
     weights, clarity = backend.xp.empty(csr.indices.size), backend.xp.empty(csr.n_rows)
     _reweigh_row(backend, csr.n_rows, csr, votes, use_weights, directed, weights, clarity)

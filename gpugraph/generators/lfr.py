@@ -45,12 +45,18 @@ def lfr(
     top = min(round(2.5 * average), n - 1) if max_degree is None else max_degree
     top = whole_number("max_degree", top, int(np.ceil(average)), n - 1)
     most_inside = int(np.ceil((1 - mu) * top))
-    largest = max(min(2 * top, n // 3), most_inside + 1, min_community or 0) if max_community is None else max_community
+    largest = (
+        max(min(2 * top, n // 3), most_inside + 1, min_community or 0)
+        if max_community is None
+        else max_community
+    )
     largest = whole_number("max_community", largest, 2, n)
     smallest = min(max(round(average), 2), largest) if min_community is None else min_community
     smallest = whole_number("min_community", smallest, 2, largest)
     if largest <= most_inside:
-        raise InputError(f"max_community must exceed the largest internal degree, {most_inside}; got {largest}")
+        raise InputError(
+            f"max_community must exceed the largest internal degree, {most_inside}; got {largest}"
+        )
     salts, rng, cpu = Salts(seed), np.random.default_rng(seed), CpuBackend(int(n * average))
     cpu.require_memory(int(n * (60 + 22 * average)), f"LFR with {n:,} nodes", "lower n or average_degree")
 
@@ -61,10 +67,15 @@ def lfr(
     exponent = real_number("community_exponent", community_exponent, 0, 10)
     sizes = _draw_sizes(rng, inside, smallest, largest, exponent)
     if mu > 0 and (degrees - inside).max() > n - sizes[0]:
-        raise InputError("too few nodes lie outside the largest community; raise n, or lower max_community or mu")
+        raise InputError(
+            "too few nodes lie outside the largest community; raise n, or lower max_community or mu"
+        )
 
     # Until the end a node is known by its seat. Seats run through the communities, from the largest.
-    bounds, communities = cpu.offsets(sizes, sizes.size), np.repeat(np.arange(sizes.size, dtype=np.int32), sizes)
+    bounds, communities = (
+        cpu.offsets(sizes, sizes.size),
+        np.repeat(np.arange(sizes.size, dtype=np.int32), sizes),
+    )
     seats, everyone = np.arange(n, dtype=np.int32), np.arange(n, dtype=np.int32)
     _take_seats(cpu, 1, n, _seats_open_to(inside, sizes), salts.draw(), seats)
     inside[seats], degrees[seats] = inside.copy(), degrees.copy()
@@ -86,14 +97,18 @@ def _draw_degrees(rng: np.random.Generator, n: int, average: float, top: int, ex
     surplus = np.cumsum(weights * (degrees - average))
     if surplus[-1] > 0:
         least = (weights * degrees).sum() / weights.sum()
-        raise InputError(f"average_degree must be at least {least:.2f} at this max_degree and exponent; got {average}")
+        raise InputError(
+            f"average_degree must be at least {least:.2f} at this max_degree and exponent; got {average}"
+        )
     last = int((surplus <= 0).argmax())
     if last:
         weights[last] = surplus[last - 1] / (average - degrees[last])
     return rng.choice(degrees[: last + 1], n, p=weights[: last + 1] / weights[: last + 1].sum())
 
 
-def _draw_sizes(rng: np.random.Generator, inside: Array, smallest: int, largest: int, exponent: float) -> Array:
+def _draw_sizes(
+    rng: np.random.Generator, inside: Array, smallest: int, largest: int, exponent: float
+) -> Array:
     """Falling community sizes that add up to n, and that can seat nodes of these falling internal degrees."""
     n, options = inside.size, np.arange(smallest, largest + 1)
     if -(-n // largest) > n // smallest:

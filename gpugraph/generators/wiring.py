@@ -38,7 +38,9 @@ def wire(backend: Backend, degrees: Array, pools: Array, groups: Array, salt: in
 
 
 @kernel()
-def _wire_pool(pool: int, bounds: Int64s, stubs: Int32s, groups: Int32s, partners: Partners, salt: int) -> None:
+def _wire_pool(
+    pool: int, bounds: Int64s, stubs: Int32s, groups: Int32s, partners: Partners, salt: int
+) -> None:
     first = bounds[pool]
     stop = bounds[pool + 1]
     for i in range(first, stop):
@@ -63,10 +65,14 @@ def _wire_pool(pool: int, bounds: Int64s, stubs: Int32s, groups: Int32s, partner
             stubs[clashing + 1] = int32(b)
             clashing += 2
     for i in range(first, clashing, 2):
-        _rewire(stubs, groups, partners, int64(stubs[i]), int64(stubs[i + 1]), first, stop, scramble(salt + 1, i))
+        _rewire(
+            stubs, groups, partners, int64(stubs[i]), int64(stubs[i + 1]), first, stop, scramble(salt + 1, i)
+        )
 
 
-def _rewire(stubs: Int32s, groups: Int32s, partners: Partners, a: int, b: int, first: int, stop: int, salt: int) -> None:
+def _rewire(
+    stubs: Int32s, groups: Int32s, partners: Partners, a: int, b: int, first: int, stop: int, salt: int
+) -> None:
     """Link a to a random node c, taking the place of c's neighbour d; then b and d are the pair to link."""
     for attempt in range(MOST_EXCHANGES):
         if _may_link(groups, partners, a, b):
@@ -75,7 +81,11 @@ def _rewire(stubs: Int32s, groups: Int32s, partners: Partners, a: int, b: int, f
         c = int64(stubs[first + draw_below(salt, 2 * attempt, stop - first)])
         d = a
         if partners.counts[c] > 0 and _may_link(groups, partners, a, c):
-            d = int64(partners.nodes[partners.starts[c] + draw_below(salt, 2 * attempt + 1, int64(partners.counts[c]))])
+            d = int64(
+                partners.nodes[
+                    partners.starts[c] + draw_below(salt, 2 * attempt + 1, int64(partners.counts[c]))
+                ]
+            )
             _detach(partners, c, d)
             _detach(partners, d, c)
             _link(partners, a, c)

@@ -36,8 +36,12 @@ def _from_matrix(data: Any, directed: bool | None, weight: Weight, names: Array 
     if not hasattr(data, "tocsr"):
         data = backend_of(data).asarray(data)
     if len(data.shape) != 2 or data.shape[0] != data.shape[1]:
-        raise InputError(f"an adjacency matrix must be square; got shape {data.shape}. For edges, use Graph.from_edges")
-    arcs = _sparse_rows(data) if hasattr(data, "tocsr") else _listed_rows(data.shape[0], *_dense_entries(data))
+        raise InputError(
+            f"an adjacency matrix must be square; got shape {data.shape}. For edges, use Graph.from_edges"
+        )
+    arcs = (
+        _sparse_rows(data) if hasattr(data, "tocsr") else _listed_rows(data.shape[0], *_dense_entries(data))
+    )
     backend = backend_of(arcs.indptr, arcs.indices.size)
     if weight is False:
         arcs = with_weights(backend, arcs.indptr, arcs.indices, None)
@@ -54,7 +58,9 @@ def _dense_entries(matrix: Array) -> tuple[Array, Array, Array]:
 
 
 def _listed_rows(n: int, rows: Array, columns: Array, weights: Array) -> Csr:
-    return assemble(n, rows, columns, weights, True, None, lambda e: f"row {rows[e]}, column {columns[e]}").csr
+    return assemble(
+        n, rows, columns, weights, True, None, lambda e: f"row {rows[e]}, column {columns[e]}"
+    ).csr
 
 
 def _sparse_rows(matrix: Any) -> Csr:
@@ -69,7 +75,10 @@ def _sparse_rows(matrix: Any) -> Csr:
 
 def _columns_in_range(matrix: Any) -> bool:
     # SciPy does not check this when a matrix is built from its arrays.
-    if matrix.indices.size and not 0 <= int(matrix.indices.min()) <= int(matrix.indices.max()) < matrix.shape[1]:
+    if (
+        matrix.indices.size
+        and not 0 <= int(matrix.indices.min()) <= int(matrix.indices.max()) < matrix.shape[1]
+    ):
         raise InputError("the matrix is malformed: a column index lies outside its shape")
     return matrix.indices.size == int(matrix.indptr[-1])
 
@@ -94,7 +103,9 @@ def _from_networkx(graph: Any, directed: bool | None, weight: Weight) -> Parts:
     numbers = {node: number for number, node in enumerate(graph)}
     edges = list(graph.edges(data=_attribute(weight), default=None))
     ends = np.fromiter((numbers[node] for edge in edges for node in edge[:2]), np.int32, 2 * len(edges))
-    return _from_listed(ends, [edge[2] for edge in edges], graph.is_directed(), directed, weight, list(numbers))
+    return _from_listed(
+        ends, [edge[2] for edge in edges], graph.is_directed(), directed, weight, list(numbers)
+    )
 
 
 def _from_igraph(graph: Any, directed: bool | None, weight: Weight) -> Parts:
@@ -115,7 +126,9 @@ def _from_listed(
     src, dst, weights = ends[0::2], ends[1::2], None
     if weight is not False and any(value is not None for value in values):
         filled = as_column("weights", [1 if value is None else value for value in values])
-        weights = checked_weights(backend_of(filled), filled, lambda e: f"edge {nodes[src[e]], nodes[dst[e]]}")
+        weights = checked_weights(
+            backend_of(filled), filled, lambda e: f"edge {nodes[src[e]], nodes[dst[e]]}"
+        )
     elif weight not in (None, False) and src.size:
         raise InputError(f"no edge has the attribute {_attribute(weight)!r}")
     if not has_arcs:

@@ -47,7 +47,9 @@ def entries(backend: Backend, csr: Csr) -> tuple[Array, Array, Array | None]:
     return rows, csr.indices, csr.weights if csr.weight_mask else None
 
 
-def compress(backend: Backend, n: int, rows: Array, columns: Array, weights: Array | None, count_repeats: bool = True) -> Csr:
+def compress(
+    backend: Backend, n: int, rows: Array, columns: Array, weights: Array | None, count_repeats: bool = True
+) -> Csr:
     """Sort entries into rows. Repeats add up, in the order given, unless they are not to count."""
     xp = backend.xp
     keys = rows.astype(np.int64)
@@ -75,7 +77,9 @@ def compress(backend: Backend, n: int, rows: Array, columns: Array, weights: Arr
     return with_weights(backend, indptr, keys.astype(np.int32), weights)
 
 
-def compress_both_ways(backend: Backend, n: int, src: Array, dst: Array, weights: Array | None, count_repeats: bool = True) -> Csr:
+def compress_both_ways(
+    backend: Backend, n: int, src: Array, dst: Array, weights: Array | None, count_repeats: bool = True
+) -> Csr:
     """Symmetric rows in which each edge stands in both directions, and a loop once."""
     xp = backend.xp
     if weights is not None:  # so that both directions add their repeats in one order
@@ -83,7 +87,9 @@ def compress_both_ways(backend: Backend, n: int, src: Array, dst: Array, weights
     is_link = src != dst
     links = slice(None) if is_link.all() else is_link
     both = None if weights is None else xp.concatenate([weights, weights[links]])
-    return compress(backend, n, xp.concatenate([src, dst[links]]), xp.concatenate([dst, src[links]]), both, count_repeats)
+    return compress(
+        backend, n, xp.concatenate([src, dst[links]]), xp.concatenate([dst, src[links]]), both, count_repeats
+    )
 
 
 def _stable_order(xp: Array, ids: Array) -> Array:

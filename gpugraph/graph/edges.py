@@ -74,7 +74,9 @@ def number_names(columns: list[Array], what: str = "a node name") -> tuple[list[
     ids = np.fromiter((numbers.setdefault(name, len(numbers)) for name in cells), np.int32)
     for name, number in numbers.items():
         if name is None or type(name).__name__ == "NAType" or name != name:
-            raise InputError(f"{what} is missing in {row_number(int((ids == number).argmax()) // len(columns))}")
+            raise InputError(
+                f"{what} is missing in {row_number(int((ids == number).argmax()) // len(columns))}"
+            )
     return list(ids.reshape(-1, len(columns)).T), object_array(numbers)
 
 
@@ -140,7 +142,9 @@ def from_ids(src: Any, dst: Any, weights: Any, n_nodes: int | None, directed: bo
 def _check_ids(src: Array, dst: Array, n_nodes: int | None) -> None:
     for ends in (src, dst) if src.size else ():
         if int(ends.min()) < 0:
-            raise InputError(f"node ids cannot be negative; {row_number(int(ends.argmin()))} has {int(ends.min())}")
+            raise InputError(
+                f"node ids cannot be negative; {row_number(int(ends.argmin()))} has {int(ends.min())}"
+            )
         if n_nodes is not None and int(ends.max()) >= n_nodes:
             where = row_number(int(ends.argmax()))
             raise InputError(f"node ids must be below n_nodes={n_nodes}; {where} has {int(ends.max())}")

@@ -20,7 +20,9 @@ from gpugraph.io.edge_table import SAMPLE, EdgeTable, is_number
 _SAYS_DIRECTED = re.compile(r"#\s*Directed graph|%\s*asym\b", re.IGNORECASE)
 
 
-def read_delimited(data: bytes, encoding: str, header: bool | None, delimiter: str | None, comments: str | None) -> EdgeTable:
+def read_delimited(
+    data: bytes, encoding: str, header: bool | None, delimiter: str | None, comments: str | None
+) -> EdgeTable:
     text = dialect.unwrap_attributes(_decode(data, encoding))
     if delimiter is None:
         delimiter = dialect.find_delimiter(text, dialect.MARKERS if comments is None else comments)
@@ -29,7 +31,10 @@ def read_delimited(data: bytes, encoding: str, header: bool | None, delimiter: s
     text, remarks = dialect.blank_comments(text, delimiter, comments)
     if header is not False:
         text = _blank_title(text, delimiter)
-    columns = _parse(text, delimiter)
+    filled = {
+        i: cells for i, cells in enumerate(_parse(text, delimiter)) if pc.max(pc.binary_length(cells)).as_py()
+    }
+    columns = list(filled.values())
     first = [cells[0].as_py() for cells in columns]
     header = _has_header(first, columns) if header is None else bool(header)
 
@@ -37,7 +42,7 @@ def read_delimited(data: bytes, encoding: str, header: bool | None, delimiter: s
         return f"line {next(islice(dialect.rows(dialect.lines(text), delimiter), row + header, None))[0]}"
 
     return EdgeTable(
-        [first[0].lstrip("#% "), *first[1:]] if header else range(len(columns)),
+        [first[0].lstrip("#% "), *first[1:]] if header else list(filled),
         [cells[int(header) :] for cells in columns],
         locate,
         is_typed=False,
@@ -54,7 +59,9 @@ def _decode(data: bytes, encoding: str) -> str:
         raise InputError(f"there is no text encoding called {encoding!r}") from None
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
-        raise InputError(f"line {line} is not {encoding} text; name the encoding with encoding= (--encoding)") from None
+        raise InputError(
+            f"line {line} is not {encoding} text; name the encoding with encoding= (--encoding)"
+        ) from None
     if "\0" in text:
         raise InputError(f"it is not {encoding} text; name the encoding with encoding= (--encoding)")
     if "\r" in text:
@@ -97,7 +104,9 @@ def _parse(text: str, delimiter: str) -> list[Cells]:
 def _is_tidily_quoted(text: str, delimiter: str) -> bool:
     """Whether every quote belongs to a cell that is quoted whole, which both parsers read alike."""
     edge = f"[^{re.escape(delimiter)}\n]"
-    return delimiter != dialect.SPACES and '"' not in re.sub(f'"(?<!{edge}")[^"]*(?:""[^"]*)*"(?!{edge})', "", text)
+    return delimiter != dialect.SPACES and '"' not in re.sub(
+        f'"(?<!{edge}")[^"]*(?:""[^"]*)*"(?!{edge})', "", text
+    )
 
 
 def _parse_with_arrow(text: str, delimiter: str, width: int) -> list[Cells]:
@@ -123,13 +132,15 @@ def _parse_with_arrow(text: str, delimiter: str, width: int) -> list[Cells]:
 def _has_header(first: Sequence[str], columns: list[Cells]) -> bool:
     if named_ends(first) or any(map(is_weight_name, first)) or first[0] == "":
         return True
-    if any(map(is_number, first)) or len(columns[0]) == 1:
+    if any(map(is_number, first)) or len(columns[0]) == 1 or len(columns) == 1:
         return False
     ends = from_strings(first[:2]).chunk(0)
     if any(pc.any(pc.is_in(cells[1:], ends.cast(cells.type))).as_py() for cells in columns[:2]):
         return False
     is_numeric = [all(map(is_number, cells[1:SAMPLE].to_pylist())) for cells in columns]
-    if all(is_numeric[:2]) or any(numeric and name for numeric, name in zip(is_numeric[2:], first[2:], strict=True)):
+    if all(is_numeric[:2]) or any(
+        numeric and name for numeric, name in zip(is_numeric[2:], first[2:], strict=True)
+    ):
         return True
     raise InputError(
         f"cannot tell whether the first row, {first[0]!r} and {first[1]!r}, is an edge or a header;"

@@ -1,6 +1,7 @@
 """How a delimited text is written: its comments, its delimiter and its rows."""
 
 import csv
+import math
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -27,7 +28,9 @@ def rows(source: Iterable[str], delimiter: str) -> Iterator[tuple[int, list[str]
         source = (line.replace("\t", " ").strip() + "\n" for line in source)
     # Space after a closing quote would be an error, and is not worth one.
     gap = re.compile(rf'(?<=")[^\S\n{re.escape(delimiter)}]+(?={re.escape(delimiter)}|$)')
-    reader = csv.reader((gap.sub("", line) for line in source), delimiter=delimiter, skipinitialspace=True, strict=True)
+    reader = csv.reader(
+        (gap.sub("", line) for line in source), delimiter=delimiter, skipinitialspace=True, strict=True
+    )
     number = 1
     try:
         for row in reader:
@@ -40,7 +43,10 @@ def rows(source: Iterable[str], delimiter: str) -> Iterator[tuple[int, list[str]
 
 def _cells(line: str, delimiter: str) -> list[str]:
     line = line.replace("\t", " ").strip() if delimiter == SPACES else line
-    return [cell.strip() for cell in next(csv.reader([line[: 1 << 16]], delimiter=delimiter, skipinitialspace=True), [])]
+    return [
+        cell.strip()
+        for cell in next(csv.reader([line[: 1 << 16]], delimiter=delimiter, skipinitialspace=True), [])
+    ]
 
 
 def unwrap_attributes(text: str) -> str:
@@ -61,16 +67,24 @@ def find_delimiter(text: str, markers: str) -> str:
     for delimiter, split in splits.items():
         if any(map(named_ends, split[:10])) and (delimiter != SPACES or named_ends(split[0])):
             return delimiter
-    if all(len(cells) > 1 and all(map(is_number, cells)) for cells in splits[SPACES]) and '"' not in "".join(sample):
+    if all(len(cells) > 1 and all(map(is_number, cells)) for cells in splits[SPACES]) and '"' not in "".join(
+        sample
+    ):
         return "\t" if _evenness(splits["\t"]) == 1 and splits["\t"] == splits[SPACES] else SPACES
     evenness = {delimiter: _evenness(split) for delimiter, split in splits.items()}
     best = [delimiter for delimiter in DELIMITERS if evenness[delimiter] == max(evenness.values())]
     if not evenness[best[0]]:
         raise InputError("found no two columns; name the delimiter with delimiter= (--delimiter)")
     commas_are_decimal = all(is_number(cell) for cells in splits[best[0]] for cell in cells if "," in cell)
-    rivals = [delimiter for delimiter in best[1:] if delimiter != SPACES and not (delimiter == "," and commas_are_decimal)]
+    rivals = [
+        delimiter
+        for delimiter in best[1:]
+        if delimiter != SPACES and not (delimiter == "," and commas_are_decimal)
+    ]
     if rivals and best[0] != "\t":
-        raise InputError(f"both {best[0]!r} and {rivals[0]!r} could part the columns; choose with delimiter= (--delimiter)")
+        raise InputError(
+            f"both {best[0]!r} and {rivals[0]!r} could part the columns; choose with delimiter= (--delimiter)"
+        )
     return best[0]
 
 
@@ -85,39 +99,43 @@ def _is_plain_comment(line: str) -> bool:
 
 
 def blank_comments(text: str, delimiter: str, comments: str | None) -> tuple[str, list[str]]:
-    """The text with its comment lines emptied, and those lines.
-
-    Unless `comments` says so, a marker does not settle it: "#rust,#python" is an edge between hashtags.
-    """
+    """The text with its comment lines emptied, and those lines."""
     markers = MARKERS if comments is None else comments
-    end = max((text.rfind(marker) for marker in markers), default=-1)
-    if end < 0:
+    last = max((text.rfind(marker) for marker in markers), default=-1)
+    if last < 0:
         return text, []
-    end = text.index("\n", end)  # most files have comments only at the top, and the rest need not be scanned
-    marked = re.compile(rf"^[ \t]*[{re.escape(markers)}].*", re.MULTILINE)
-    found = list(marked.finditer(text, 0, end))
-    kept = set() if comments is not None else _marked_rows(text, found, marked.sub("", text[:end]) + text[end : end + (1 << 16)], delimiter)
-    head = marked.sub(lambda match: match.group() if match.start() in kept else "", text[:end])
-    return head + text[end:], [match.group() for match in found if match.start() not in kept]
+    end = text.index("\n", last)  # most files have comments only at the top, and the rest need not be split
+    head, tail = text[:end].split("\n"), text[end:]
+    marked = {index: line for index, line in enumerate(head) if line.lstrip().startswith(tuple(markers))}
+    for index in marked:
+        head[index] = ""
+    if comments is None:
+        for index in _marked_rows(marked, "\n".join(head) + tail[: 1 << 16], delimiter):
+            head[index] = marked.pop(index)
+    return "\n".join(head) + tail, list(marked.values())
 
 
-def _marked_rows(text: str, found: list[re.Match[str]], unmarked: str, delimiter: str) -> set[int]:
-    """Where the marked lines start that are rows after all."""
-    sample = [cells for _, cells in islice(rows(lines(unmarked), delimiter), SAMPLE)]
-    doubtful = {}
-    for match in found:
-        cells = _cells(match.group(), delimiter)
-        if len(cells) > 1 and (not sample or len(cells) == len(sample[0])):
-            is_header = named_ends(cells) and not (sample and named_ends(sample[0])) and not unmarked[: text.count("\n", 0, match.start())].strip()
-            if is_header and not doubtful:
-                return {match.start()} | _marked_rows(text, found[found.index(match) + 1 :], unmarked, delimiter)
-            if not _is_plain_comment(match.group()):
-                doubtful[match.start()] = cells
-    if not doubtful or (sample[1:] or sample) and all(is_number(cells[0]) for cells in sample[1:] or sample):
-        return set()
-    if any(re.match(rf"[{MARKERS}]\w", cells[1]) for cells in [*sample, *doubtful.values()] if len(cells) > 1):
-        return set(doubtful)
-    line = text.count("\n", 0, min(doubtful)) + 1
+def _marked_rows(marked: dict[int, str], unmarked: str, delimiter: str) -> list[int]:
+    """The marked lines that are rows after all: a header such as "#node1,node2", or an edge between hashtags."""
+    numbered = list(islice(rows(lines(unmarked), delimiter), SAMPLE))
+    top, sample = (numbered[0][0] if numbered else math.inf), [cells for _, cells in numbered]
+    split = {index: _cells(line, delimiter) for index, line in marked.items()}
+    fitting = {
+        i: cells
+        for i, cells in split.items()
+        if len(cells) == (len(sample[0]) if sample else max(len(cells), 2))
+    }
+    lacks_header = not (sample and named_ends(sample[0]))
+    header = [i for i, cells in fitting.items() if i < top and lacks_header and named_ends(cells)][-1:]
+    doubtful = [i for i in fitting if i not in header and not _is_plain_comment(marked[i])]
+    if not doubtful or (sample and all(is_number(cells[0]) for cells in sample[1:] or sample)):
+        return header
+    if any(
+        re.match(rf"[{MARKERS}]\w", "".join(cells[1:2]))
+        for cells in [*sample, *map(fitting.__getitem__, doubtful)]
+    ):
+        return header + doubtful
     raise InputError(
-        f"cannot tell whether line {line} is a comment or an edge; pass comments='#%' or comments='' (--comments)"
+        f"cannot tell whether line {doubtful[0] + 1} is a comment or an edge;"
+        " pass comments='#%' or comments='' (--comments)"
     )

@@ -35,7 +35,11 @@ def is_number(cell: str) -> bool:
 
 
 def build_graph(
-    table: EdgeTable, directed: bool | None, source: Column | None, target: Column | None, weight: Column | bool | None
+    table: EdgeTable,
+    directed: bool | None,
+    source: Column | None,
+    target: Column | None,
+    weight: Column | bool | None,
 ) -> Graph:
     roles = find_roles(table.names, lambda position: _holds_numbers(table, position), source, target, weight)
     for what, position in zip(("the source", "the target", "the weight"), roles, strict=True):
@@ -52,10 +56,14 @@ def _holds_numbers(table: EdgeTable, position: int) -> bool:
     """Whether a column is meant to: a few bad cells should be reported, not make it pass for text."""
     cells = table.columns[position]
     if table.is_typed:
-        return any(test(cells.type) for test in (pa.types.is_integer, pa.types.is_floating, pa.types.is_decimal))
+        return any(
+            test(cells.type) for test in (pa.types.is_integer, pa.types.is_floating, pa.types.is_decimal)
+        )
     filled = cells.filter(pc.binary_length(cells).cast(pa.bool_()))
     sample = filled[:SAMPLE].to_pylist()
-    return bool(sample) and 2 * sum(bool(re.match(r"\W{0,2}\d", cell)) or is_number(cell) for cell in sample) >= len(sample)
+    return bool(sample) and 2 * sum(
+        bool(re.match(r"\W{0,2}\d", cell)) or is_number(cell) for cell in sample
+    ) >= len(sample)
 
 
 def _refuse_gaps(table: EdgeTable, what: str, cells: Cells) -> None:
@@ -70,8 +78,12 @@ def _number_nodes(table: EdgeTable, ends: list[Cells]) -> tuple[list[Array], Arr
         with suppress(pa.ArrowInvalid):  # beyond 64 bits they stay text
             ends = [cells.cast(pa.int64()) for cells in ends]
     if not any(map(is_text, ends)):
-        are_numbers = all(pa.types.is_integer(cells.type) or pa.types.is_floating(cells.type) for cells in ends)
-        return number_names([to_numpy(cells) if are_numbers else object_array(cells.to_pylist()) for cells in ends])
+        are_numbers = all(
+            pa.types.is_integer(cells.type) or pa.types.is_floating(cells.type) for cells in ends
+        )
+        return number_names(
+            [to_numpy(cells) if are_numbers else object_array(cells.to_pylist()) for cells in ends]
+        )
     chunks = [chunk for cells in ends for chunk in cells.cast(pa.large_string()).chunks]
     encoded = pa.chunked_array(chunks, pa.large_string()).combine_chunks().dictionary_encode()
     codes = to_numpy(pa.chunked_array([encoded.indices])).reshape(2, -1)
@@ -81,10 +93,7 @@ def _number_nodes(table: EdgeTable, ends: list[Cells]) -> tuple[list[Array], Arr
     order = firsts.argsort()
     numbers = np.empty(order.size, np.int32)
     numbers[order] = np.arange(order.size)
-    names = object_array(encoded.dictionary.to_pylist())
-    if not table.is_typed and (broken := next((i for i in order.tolist() if "\n" in names[i]), None)) is not None:
-        raise InputError(f"a name runs over several lines from {table.locate(firsts[broken] // 2)}; is a quote unclosed?")
-    return list(numbers[codes]), names[order]
+    return list(numbers[codes]), object_array(encoded.dictionary.to_pylist())[order]
 
 
 def _are_plain_integers(cells: Cells) -> bool:
@@ -121,7 +130,10 @@ def _has_decimal_commas(table: EdgeTable, cells: Cells) -> bool:
     with_comma = cells.filter(pc.match_substring(cells, ","))
     if len(with_comma) == 0 or pc.any(pc.match_substring(cells, ".")).as_py():
         return False
-    return table.decimal_comma or not pc.all(pc.match_substring_regex(with_comma, r"^[1-9]\d{0,2}(,\d{3})+$")).as_py()
+    return (
+        table.decimal_comma
+        or not pc.all(pc.match_substring_regex(with_comma, r"^[1-9]\d{0,2}(,\d{3})+$")).as_py()
+    )
 
 
 def _stated_direction(table: EdgeTable) -> bool:
@@ -130,7 +142,9 @@ def _stated_direction(table: EdgeTable) -> bool:
         if str(name).lower() == "type" and is_text(cells):
             kinds = {str(kind).lower() for kind in cells.unique().to_pylist()}
             if {"directed", "undirected"} <= kinds:
-                raise InputError("some edges are directed and some not; choose with directed= (--directed, --undirected)")
+                raise InputError(
+                    "some edges are directed and some not; choose with directed= (--directed, --undirected)"
+                )
             if "directed" in kinds:
                 return True
     return table.says_directed

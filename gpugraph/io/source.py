@@ -32,7 +32,9 @@ def read_bytes(path: Path) -> bytes:
         except (OSError, EOFError, zlib.error) as error:
             raise InputError(f"the gzip data is damaged ({error})") from None
     suffix = Path(path.name.lower().removesuffix(".gz")).suffix
-    other = next((name for start, name in _OTHER_STARTS.items() if data.startswith(start)), _OTHER_SUFFIXES.get(suffix))
+    other = next(
+        (name for start, name in _OTHER_STARTS.items() if data.startswith(start)), _OTHER_SUFFIXES.get(suffix)
+    )
     if other:
         raise InputError(f"{other} files are not supported; convert it to an edge list in CSV or Parquet")
     return data

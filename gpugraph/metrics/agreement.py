@@ -48,7 +48,9 @@ def agri(g: Any, a: Any, b: Any, *, backend: str | None = None) -> float:
     first, second = encode_for(g, "a", a, on), encode_for(g, "b", b, on)
     src, dst = (on.asarray(ends) for ends in g.edges()[:2])
     in_first, in_second = first[src] == first[dst], second[src] == second[dst]
-    both, inside_first, inside_second = (int(inside.sum()) for inside in (in_first & in_second, in_first, in_second))
+    both, inside_first, inside_second = (
+        int(inside.sum()) for inside in (in_first & in_second, in_first, in_second)
+    )
     return _adjusted(both, inside_first, inside_second, src.size)
 
 
@@ -102,5 +104,7 @@ def _expected_information(table: Contingency) -> float:
         other = column_sizes[column]
         log_chance = log_choose(size, overlap) + log_choose(n - size, other - overlap)
         chance = np.exp(log_chance - log_choose(n, column_sizes)[column])
-        expected += count * np.sum(column_counts[column] * chance * overlap / n * np.log(overlap / mean[column]))
+        expected += count * np.sum(
+            column_counts[column] * chance * overlap / n * np.log(overlap / mean[column])
+        )
     return float(expected)

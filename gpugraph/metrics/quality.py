@@ -58,7 +58,9 @@ def modularity_of_codes(backend: Backend, g: Graph, labels: Array, k: int, resol
     return inside / 2 - resolution * float(expected.sum())
 
 
-def _shares(backend: Backend, csr: Csr, labels: Array, k: int, total: float, loop_times: int) -> tuple[float, Array]:
+def _shares(
+    backend: Backend, csr: Csr, labels: Array, k: int, total: float, loop_times: int
+) -> tuple[float, Array]:
     """As shares of `total`: the entries inside communities, and each community's entries."""
     xp = backend.xp
     inside, strengths, volumes = xp.empty(csr.n_rows), xp.empty(csr.n_rows), xp.zeros(k, np.int64)
@@ -68,7 +70,9 @@ def _shares(backend: Backend, csr: Csr, labels: Array, k: int, total: float, loo
 
 
 @kernel(width=row_length)
-def _weigh_rows(v: int, csr: Csr, labels: Int32s, loop_times: int, inside: Float64s, strengths: Float64s) -> None:
+def _weigh_rows(
+    v: int, csr: Csr, labels: Int32s, loop_times: int, inside: Float64s, strengths: Float64s
+) -> None:
     own = labels[v]
     within = 0.0
     strength = 0.0

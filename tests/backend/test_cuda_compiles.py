@@ -31,13 +31,22 @@ def transpile(monkeypatch):
     def strict_operate(operator, operands, env):
         result = operate(operator, operands, env)
         dtype = getattr(getattr(result, "ctype", None), "dtype", np.dtype(float))
-        if dtype.itemsize < 8 and type(operator).__name__ in ("Add", "Sub", "Mult", "LShift", "Invert", "USub"):
+        if dtype.itemsize < 8 and type(operator).__name__ in (
+            "Add",
+            "Sub",
+            "Mult",
+            "LShift",
+            "Invert",
+            "USub",
+        ):
             raise TypeError(f"narrows arithmetic to {dtype}")
         return result
 
     monkeypatch.setattr(_compile, "_astype_scalar", strict_convert)
     monkeypatch.setattr(_compile, "_eval_operand", strict_operate)
-    monkeypatch.setattr(cupy._core, "_full_mask", lambda: 0xFFFFFFFF, raising=False)  # it would ask the driver
+    monkeypatch.setattr(
+        cupy._core, "_full_mask", lambda: 0xFFFFFFFF, raising=False
+    )  # it would ask the driver
     return compiler.transpile
 
 
@@ -46,7 +55,9 @@ def compile_to_binary(monkeypatch):
     """What `cupy.RawKernel` does, with its headers and options, up to where it would load the binary."""
     compiler = cupy.cuda.compiler
     monkeypatch.setenv("CUPY_CACHE_IN_MEMORY", "1")
-    monkeypatch.setattr(compiler, "_get_arch_for_options_for_nvrtc", lambda arch: (f"-arch=sm_{arch}", "cubin"))
+    monkeypatch.setattr(
+        compiler, "_get_arch_for_options_for_nvrtc", lambda arch: (f"-arch=sm_{arch}", "cubin")
+    )
 
     class Compiled(Exception):
         pass
@@ -59,7 +70,9 @@ def compile_to_binary(monkeypatch):
     def compile_for(source, options, architecture):
         monkeypatch.setattr(compiler, "_get_arch", lambda: architecture)
         with pytest.raises(Compiled) as stopped:
-            cupy._core.raw._get_raw_module.__wrapped__(source, None, options, "nvrtc", False, False, False, None, None)
+            cupy._core.raw._get_raw_module.__wrapped__(
+                source, None, options, "nvrtc", False, False, False, None, None
+            )
         return stopped.value.args[0]
 
     return compile_for

@@ -18,7 +18,9 @@ def with_all_degrees(**kind):
     degrees = [70, 40, 20, 12, *[2] * 76]
     src = np.repeat(np.arange(80), degrees)
     dst = np.concatenate([rng.choice(80, degree, replace=False) for degree in degrees])
-    return gg.Graph.from_edges(src, dst, rng.lognormal(size=src.size) if kind.pop("weighted", False) else None, **kind)
+    return gg.Graph.from_edges(
+        src, dst, rng.lognormal(size=src.size) if kind.pop("weighted", False) else None, **kind
+    )
 
 
 @pytest.mark.parametrize("order", [0, 1])
@@ -35,13 +37,17 @@ def with_all_degrees(**kind):
 def test_many_lanes_give_the_result_of_one(emulate, method, options, kind, order):
     emulate(seed=order)
     g = with_all_degrees(**kind)
-    assert_same_partition(method(g, backend="cuda", seed=order, **options), method(g, backend="cpu", seed=order, **options))
+    assert_same_partition(
+        method(g, backend="cuda", seed=order, **options), method(g, backend="cpu", seed=order, **options)
+    )
 
 
 def test_teams_of_the_real_size(emulate):
     backend = emulate(small_teams=False)
     leaves = np.arange(2, 1602)
-    g = gg.Graph.from_edges(np.r_[np.zeros(1600, int), np.ones(300, int), leaves[:30]], np.r_[leaves, leaves[:300], [2] * 30])
+    g = gg.Graph.from_edges(
+        np.r_[np.zeros(1600, int), np.ones(300, int), leaves[:30]], np.r_[leaves, leaves[:300], [2] * 30]
+    )
     backend.emulator.switch_chance = 0.01
     assert_same_partition(gg.louvain(g, backend="cuda"), gg.louvain(g, backend="cpu"))
     assert {("_choose", True), ("_sum_piece", True)} <= backend.emulator.launched
@@ -100,7 +106,9 @@ def test_graphs_from_device_data(emulate, form, directed):
         src, dst, weights = map(backend.asarray, host.edges())
         g = gg.Graph.from_edges(src * 10**6, dst * 10**6, weights, directed=directed)
     else:
-        g = gg.Graph(backend.asarray(matrix.toarray()) if form == "dense" else SparseMatrix(matrix.asformat(form)))
+        g = gg.Graph(
+            backend.asarray(matrix.toarray()) if form == "dense" else SparseMatrix(matrix.asformat(form))
+        )
     assert (g.home, g.directed, g.n_edges) == (backend, directed, host.n_edges)
     assert (g.to_scipy() != matrix).nnz == 0
     assert gg.louvain(g, backend="cpu").labels.tolist() == gg.louvain(host, backend="cpu").labels.tolist()
@@ -128,7 +136,13 @@ def test_a_job_too_large_for_the_device_is_refused(emulate):
 
 def test_the_stand_in_is_strict(emulate):
     xp = emulate().xp
-    for misuse in (np.asarray, np.sum, lambda array: array + np.ones(2), lambda array: array[np.arange(1)], list):
+    for misuse in (
+        np.asarray,
+        np.sum,
+        lambda array: array + np.ones(2),
+        lambda array: array[np.arange(1)],
+        list,
+    ):
         with pytest.raises(TypeError):
             misuse(xp.ones(2))
     with pytest.raises(AttributeError):

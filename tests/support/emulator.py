@@ -64,12 +64,16 @@ class Emulator:
             teams.shuffle_xor: self.shuffle_xor,
             language.atomic_add: lambda array, i, amount: array.update(i, lambda held: held + int(amount)),
             language.atomic_max: lambda array, i, value: array.update(i, lambda held: max(held, value)),
-            language.atomic_swap_if: lambda array, i, old, new: array.update(i, lambda held: new if held == old else held),
+            language.atomic_swap_if: lambda array, i, old, new: array.update(
+                i, lambda held: new if held == old else held
+            ),
         }
         self.hardware = {name: Native(meaning) for name, meaning in hardware.items()}
 
     def compile_launcher(self, kernel, hubs):
-        return self.compile(launcher(kernel, hubs, self.hardware, lambda function: function), (kernel.name, hubs))
+        return self.compile(
+            launcher(kernel, hubs, self.hardware, lambda function: function), (kernel.name, hubs)
+        )
 
     def compile(self, plain, name):
         def launch(grid, block, arguments):
@@ -118,7 +122,11 @@ class Emulator:
         if len(team) == size:
             self.ready += self.waiting.pop(key)
             for member in team:
-                member.offers = {other.thread: getattr(other, "offer", None) for other in team} if size == teams.WARP else None
+                member.offers = (
+                    {other.thread: getattr(other, "offer", None) for other in team}
+                    if size == teams.WARP
+                    else None
+                )
         self.scheduler.switch()
 
     def shuffle_xor(self, value, distance):

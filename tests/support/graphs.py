@@ -84,4 +84,6 @@ def assert_valid(g, result, resolution=1.0):
     inside = labels[a.row] == labels[a.col]
     within = sparse.coo_array((np.ones(inside.sum()), (a.row[inside], a.col[inside])), shape=a.shape)
     assert connected_components(within, directed=False)[0] == result.n_communities
-    assert result.modularity == pytest.approx(reference_modularity(g, labels, resolution), abs=1e-10, rel=1e-10)
+    assert result.modularity == pytest.approx(
+        reference_modularity(g, labels, resolution), abs=1e-10, rel=1e-10
+    )

@@ -113,7 +113,9 @@ class StandIn:
 
     def __init__(self, multiprocessors=1, memory=2**34):
         attributes = {"MultiProcessorCount": multiprocessors}
-        device = SimpleNamespace(id=0, attributes=attributes, mem_info=(memory, memory), synchronize=lambda: None)
+        device = SimpleNamespace(
+            id=0, attributes=attributes, mem_info=(memory, memory), synchronize=lambda: None
+        )
         assert all(hasattr(cupy.cuda.Device, name) for name in vars(device))
         self.cuda = SimpleNamespace(Device=lambda: device)
 

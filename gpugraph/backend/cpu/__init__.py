@@ -61,7 +61,9 @@ class CpuBackend(Backend):
             return super().run(routine, arguments)
         self._check_stop()
         compiled = load(routine)
-        return call_with_helpers(self.threads if size >= SHARED_FROM else 1, compiled.call, compiled.pack(*arguments))
+        return call_with_helpers(
+            self.threads if size >= SHARED_FROM else 1, compiled.call, compiled.pack(*arguments)
+        )
 
     def _check_stop(self) -> None:
         if self._stop and self._stop.is_set():

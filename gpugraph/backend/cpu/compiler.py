@@ -28,7 +28,10 @@ def _push_without_branch(wanted: bool, queue: Int32s, lengths: Int64s, which: in
     lengths[which] = length + wanted
 
 
-_HINTS: dict[Function, Any] = {language.prefetch: Native(intrinsics.prefetch), language.pick: Native(intrinsics.pick)}
+_HINTS: dict[Function, Any] = {
+    language.prefetch: Native(intrinsics.prefetch),
+    language.pick: Native(intrinsics.pick),
+}
 _ATOMICS: dict[Function, Any] = {
     language.atomic_add: Native(intrinsics.atomic("add")),
     language.atomic_max: Native(intrinsics.atomic("max")),
@@ -83,5 +86,7 @@ def compile_object(program: Program, machine: Any, symbol: str) -> bytes:
     passes.run(module, llvm.create_pass_builder(machine, llvm.create_pipeline_tuning_options()))
     for function in module.functions:
         if function.is_declaration and re.match("Py|numba_|NRT_", function.name):
-            raise TypeError(f"{program.name} may raise or allocate (it needs {function.name}), which kernels cannot")
+            raise TypeError(
+                f"{program.name} may raise or allocate (it needs {function.name}), which kernels cannot"
+            )
     return machine.emit_object(module)

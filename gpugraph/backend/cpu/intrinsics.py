@@ -146,7 +146,9 @@ def address_of(program: Program) -> Any:
     llvm.add_symbol(program.symbol, 1)  # Numba links its own copy too, which is never run
 
     def generate(_context: Any, builder: Any, _signature: Any, _values: Any) -> Any:
-        cell = builder.module.globals.get(program.symbol) or ir.GlobalVariable(builder.module, _WORD, program.symbol)
+        cell = builder.module.globals.get(program.symbol) or ir.GlobalVariable(
+            builder.module, _WORD, program.symbol
+        )
         return builder.load(cell)
 
     return intrinsic(lambda _: (types.int64(), generate))

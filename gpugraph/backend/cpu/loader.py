@@ -65,10 +65,14 @@ def _link(program: Program) -> Compiled:
     library = builder.add_current_process().export_symbol(_SYMBOL).link(_jit(), f"{name}-{len(_loaded)}")
     if program in cells:
         cells[program].value = library[_SYMBOL]
-    layout = struct.Struct("".join("d" if p.dtype.kind == "f" and not p.is_array else "q" for p in program.parameters))
+    layout = struct.Struct(
+        "".join("d" if p.dtype.kind == "f" and not p.is_array else "q" for p in program.parameters)
+    )
     # An array's data pointer follows its object header; NumPy's ABI fixes that. `array.ctypes` is far slower.
     pack = program.marshal(
-        lambda parameter, value: f"_word(id({value}) + {object.__basicsize__}).value" if parameter.is_array else value,
+        lambda parameter, value: (
+            f"_word(id({value}) + {object.__basicsize__}).value" if parameter.is_array else value
+        ),
         "_pack({})",
         _pack=layout.pack,
         _word=ctypes.c_int64.from_address,

@@ -46,7 +46,11 @@ class Pool:
     """Helpers that spin in compiled code while there is work, and sleep when there is none."""
 
     def __init__(self, threads: int) -> None:
-        give_way = ctypes.windll.kernel32.SwitchToThread if sys.platform == "win32" else ctypes.CDLL(None).sched_yield
+        give_way = (
+            ctypes.windll.kernel32.SwitchToThread
+            if sys.platform == "win32"
+            else ctypes.CDLL(None).sched_yield
+        )
         self.threads = threads
         self.board = np.zeros(crew.TICKETS + threads * crew.LINE, np.int64)
         self.board[crew.THREADS] = threads

@@ -97,7 +97,10 @@ MEANINGS = {
     crew.atomic_load: Native(intrinsics.atomic_load),
     crew.atomic_store: Native(intrinsics.atomic("xchg")),
 }
-_METHODS = {method.__name__[1:]: method for method in (_empty, _zeros, _offsets, _table, _trim, _queue_length, _report_level)}
+_METHODS = {
+    method.__name__[1:]: method
+    for method in (_empty, _zeros, _offsets, _table, _trim, _queue_length, _report_level)
+}
 
 
 class RoutineTranslator(Translator):
@@ -114,7 +117,9 @@ class _RoutineRewriter(Rewriter):
     def visit_Call(self, node: ast.Call) -> ast.AST:
         match node.func:
             case ast.Attribute(ast.Name("backend") as backend, method):
-                return super().visit_Call(self._call(f"backend_{method}", _METHODS[method], backend, *node.args))
+                return super().visit_Call(
+                    self._call(f"backend_{method}", _METHODS[method], backend, *node.args)
+                )
             case ast.Name(name) if isinstance(self.scope.get(name), Program):
                 return self._launch(self.scope[name], *map(self.visit, node.args))
         return super().visit_Call(node)

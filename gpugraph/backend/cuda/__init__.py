@@ -36,7 +36,9 @@ class CudaBackend(Backend):
         return self.xp.ascontiguousarray(self.xp.asarray(array))
 
     def launch(self, kernel: Kernel, count: int | QueueLength, arguments: Sequence[Any]) -> None:
-        lengths, which, bound = count if isinstance(count, QueueLength) else (self._no_lengths, -1, int(count))
+        lengths, which, bound = (
+            count if isinstance(count, QueueLength) else (self._no_lengths, -1, int(count))
+        )
         if bound == 0:
             return
         words = _marshal(kernel)(*arguments)
@@ -44,7 +46,9 @@ class CudaBackend(Backend):
             (keys, sums, _, capacity), words = words[: len(Table._fields)], words[len(Table._fields) :]
             if capacity:
                 hub_words = (bound, lengths, which, keys, sums, capacity, *words)
-                self._launcher(kernel, True)((min(keys.size // capacity, bound),), (teams.HUB_BLOCK,), hub_words)
+                self._launcher(kernel, True)(
+                    (min(keys.size // capacity, bound),), (teams.HUB_BLOCK,), hub_words
+                )
         wanted = bound if kernel.width else -(-bound // teams.BLOCK)
         blocks = min(wanted, self._multiprocessors * BLOCKS_PER_MULTIPROCESSOR)
         self._launcher(kernel, False)((blocks,), (teams.BLOCK,), (bound, lengths, which, *words))

@@ -85,7 +85,11 @@ def transpile(kernel: Kernel, hubs: bool) -> tuple[str, str, tuple[str, ...]]:
         scalars = [(_cuda_types.Scalar(parameter.dtype), parameter.is_array) for parameter in parameters]
         signature = [_Pointer(scalar) if is_array else scalar for scalar, is_array in scalars]
         # The bound keeps the compiler from using more registers than a full block can have.
-        attributes = ['extern "C"', "__global__", f"__launch_bounds__({teams.HUB_BLOCK if hubs else teams.BLOCK})"]
+        attributes = [
+            'extern "C"',
+            "__global__",
+            f"__launch_bounds__({teams.HUB_BLOCK if hubs else teams.BLOCK})",
+        ]
         result = _compile.transpile(function, attributes, MODE, signature, _cuda_types.void)
     name = kernel.name + ("_hubs" if hubs else "_kernel")  # as a profiler shows it
     return _HEADERS + result.code.replace(result.func_name + "(", name + "("), name, result.options + OPTIONS

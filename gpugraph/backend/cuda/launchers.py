@@ -18,7 +18,9 @@ class Launcher(NamedTuple):
     parameters: list[Parameter]
 
 
-def launcher(kernel: Kernel, hubs: bool, hardware: Mapping[Any, Any], wrap: Callable[[Function], Any]) -> Launcher:
+def launcher(
+    kernel: Kernel, hubs: bool, hardware: Mapping[Any, Any], wrap: Callable[[Function], Any]
+) -> Launcher:
     """The kernel's main launcher or the one for its hubs, given the `hardware` primitives."""
     table = kernel.parameters[: len(Table._fields)] if kernel.has_table else []
     rest = kernel.parameters[len(table) :]
@@ -32,7 +34,9 @@ def launcher(kernel: Kernel, hubs: bool, hardware: Mapping[Any, Any], wrap: Call
         return Native(wrap(translator.translate(function, signature=signature, names={slots: 0})))
 
     kinds = {"by_thread": teams.THREAD_TEAM, "by_warp": teams.WARP_TEAM, "by_block": teams.BLOCK_TEAM}
-    blanks: dict[str, Any] = {name: for_team(team, kernel.function, keys, sums, capacity) for name, team in kinds.items()}
+    blanks: dict[str, Any] = {
+        name: for_team(team, kernel.function, keys, sums, capacity) for name, team in kinds.items()
+    }
     blanks["TABLE_SLOTS"] = teams.BLOCK * teams.PITCH if kernel.has_table else 0
     template: Function = teams.launch_threads
     if kernel.width:

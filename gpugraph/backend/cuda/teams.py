@@ -23,7 +23,6 @@ WIDTH_PER_LANE = 6
 PITCH = SLOTS + 1
 
 
-
 # What the compiler supplies.
 thread_index, block_index, block_size, grid_size = blank(), blank(), blank(), blank()
 shared_memory, sync_warp, sync_block, shuffle_xor = blank(), blank(), blank(), blank()

@@ -1,0 +1,34 @@
+PYTHON ?= python3
+OUT ?= results
+BIN := .venv/bin
+
+.PHONY: demo test lint bench gpu-check
+
+demo: .venv/installed
+	$(BIN)/gpugraph demo
+
+test: .venv/installed-dev
+	$(BIN)/pytest -q
+
+lint: .venv/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+bench: .venv/installed-dev
+	$(BIN)/python -m benchmarks --out "$(OUT)"
+
+# Installs nothing: it uses the Python that has CuPy. The benchmark runs even if a test fails.
+gpu-check:
+	$(PYTHON) -c "from gpugraph.backend import choose; choose('cuda', 0)"
+	timeout 170 $(PYTHON) -m pytest -q tests/test_gpu.py --junitxml="$(OUT)/gpu-tests.xml"; status=$$?; \
+	timeout 290 $(PYTHON) -m benchmarks gpu --out "$(OUT)" && exit $$status
+
+.venv/installed: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet -e .
+	touch $@
+
+.venv/installed-dev: .venv/installed
+	$(BIN)/python -m pip install --quiet -e ".[dev]"
+	touch $@

@@ -1,0 +1,45 @@
+"""Time gpugraph beside its peers. GPUGRAPH_DATA names a folder of real graphs to add to the generated ones."""
+
+import argparse
+import importlib
+import sys
+from pathlib import Path
+
+from benchmarks.report import Report
+from gpugraph import BackendError
+
+#: The function of each section, as module and name. All but the last run by default.
+SECTIONS = {
+    "louvain": "communities",
+    "leiden": "communities",
+    "ecg": "communities",
+    "accuracy": "accuracy",
+    "inputs": "inputs",
+    "startup": "startup",
+    "memory": "scale",
+    "gpu": "scale",
+}
+
+
+def main():
+    parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
+    parser.add_argument(
+        "sections", nargs="*", metavar="SECTION", help=f"any of {', '.join(SECTIONS)}; by default all but gpu"
+    )
+    parser.add_argument("--out", type=Path, help="a folder for the figures as JSON")
+    parser.add_argument("--graphs", nargs="+", help="only these graphs of the suite")
+    parser.add_argument("--limit", type=float, default=90, help="seconds after which a run is stopped")
+    parser.add_argument("--edges", type=float, default=1e8, help="the size of the graphs for memory and gpu")
+    options = parser.parse_args()
+    for unknown in set(options.sections) - set(SECTIONS):
+        parser.error(f"there is no section {unknown!r}")
+    for section in options.sections or list(SECTIONS)[:-1]:
+        run = getattr(importlib.import_module(f"benchmarks.{SECTIONS[section]}"), section)
+        try:
+            run(Report(section, options.out), options)
+        except BackendError as error:
+            sys.exit(f"error: {error}")
+
+
+if __name__ == "__main__":
+    main()

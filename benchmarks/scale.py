@@ -1,0 +1,94 @@
+"""Generated graphs of 10^8 edges: peak memory on the CPU, and rates on a GPU."""
+
+import math
+from collections import Counter
+from contextlib import contextmanager
+from statistics import median
+
+import numpy as np
+
+import gpugraph as gg
+from benchmarks import suite
+from benchmarks.measure import reset_peak, resident_bytes, timed
+from gpugraph.backend import choose
+
+
+def large_graphs(edges):
+    """Planted communities, hubs, and equal degrees; each with the seconds it took to make."""
+    scale = max(round(math.log2(edges / 12)), 1)
+    makers = {
+        "lfr": lambda: gg.generators.lfr(int(edges / 10), mu=0.3, max_degree=200, max_community=1000).graph,
+        "rmat": lambda: gg.generators.rmat(scale, edge_factor=math.ceil(edges / 2**scale)).graph,
+        "grid": lambda: suite.grid(int(math.sqrt(edges / 2))),
+    }
+    for name, make in makers.items():
+        yield name, *timed(make)
+
+
+def memory(report, options):
+    gg.ecg(gg.generators.lfr(4000).graph)
+    for name, seconds, g in large_graphs(options.edges):
+        report.add(graph=name, nodes=g.n_nodes, edges=g.n_edges, **{"seconds to generate": seconds})
+        for method in (gg.louvain, gg.leiden, gg.ecg):
+            reset_peak()
+            seconds, modularity = timed(lambda: method(g, backend="cpu").modularity)  # noqa: B023
+            peak = resident_bytes("VmHWM") / g.n_edges
+            report.add(
+                graph=name, method=method.__name__, seconds=seconds, Q=modularity, **{"bytes an edge": peak}
+            )
+
+
+def gpu(report, options):
+    device = choose("cuda", 0)
+
+    def run(method, g):
+        result = method(g, backend="cuda")
+        device.synchronize()
+        return result
+
+    for small in (gg.generators.rmat(14).graph, gg.generators.lfr(4000).graph):
+        for method in (gg.louvain, gg.leiden, gg.ecg):
+            run(method, small)
+    for name, _, host in large_graphs(options.edges):
+        with_upload, first = timed(run, gg.louvain, host)
+        g = gg.Graph.from_edges(*map(device.asarray, host.edges()[:2]), n_nodes=host.n_nodes)
+        seconds = {
+            method: median(timed(run, method, g)[0] for _ in range(3))
+            for method in (gg.louvain, gg.leiden, gg.ecg)
+        }
+        report.add(
+            graph=name,
+            edges=g.n_edges,
+            Q=first.modularity,
+            **{f"{method.__name__} seconds": taken for method, taken in seconds.items()},
+            **{
+                "entries a second": g.n_entries / seconds[gg.louvain],
+                "with upload": g.n_entries / with_upload,
+            },
+            **{"ECG in Louvain runs": seconds[gg.ecg] / seconds[gg.louvain]},
+        )
+        with _kernel_times(device) as times:
+            run(gg.louvain, g)
+        report.add(graph=name, profile="Louvain, seconds in each kernel", **dict(times.most_common(8)))
+        on_cpu, expected = timed(gg.louvain, host, backend="cpu")
+        report.add(
+            graph=name,
+            **{"CPU seconds": on_cpu, "same labels": (same := np.array_equal(first.labels, expected.labels))},
+        )
+        if not same:
+            raise SystemExit(f"error: the CPU and the GPU disagree on {name}")
+
+
+@contextmanager
+def _kernel_times(device):
+    times, launch = Counter(), device.launch
+
+    def timed_launch(kernel, *arguments):
+        device.synchronize()
+        times[kernel.name] += timed(lambda: (launch(kernel, *arguments), device.synchronize()))[0]
+
+    device.launch = timed_launch
+    try:
+        yield times
+    finally:
+        del device.launch
