@@ -10,7 +10,7 @@ A GPU hashes labels into a table that it then reads whole. A CPU lists the slots
 when there are too many labels for its cache; otherwise a label is its own slot, for which `bits` is 0.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from gpugraph.backend.hashing import GOLDEN
 from gpugraph.backend.language import (
@@ -26,8 +26,6 @@ from gpugraph.backend.language import (
     uint64,
 )
 
-#: A table with a slot for each of this many labels still fits in a core's cache.
-CPU_DIRECT_UP_TO = 1 << 17
 CPU_LEAST_BITS = 10
 CPU_SLOTS_PER_KEY = 8
 #: The start of a CPU's `slots` holds this many labels on their way in; its list of slots follows.
@@ -51,16 +49,6 @@ def slots_needed(most_keys: int) -> int:
     while 3 * capacity < 4 * most_keys:
         capacity *= 2
     return capacity
-
-
-def new_table(backend: Any, threads: int, widest: int, n_keys: int) -> Table:
-    """A CPU's tables, one after another for each thread."""
-    capacity = (n_keys + 2 * STAGE) | 1
-    if n_keys > CPU_DIRECT_UP_TO:
-        capacity = max(slots_needed(min(widest, n_keys)), 1 << 15)
-    size = capacity * threads
-    keys = backend.zeros(size if n_keys > CPU_DIRECT_UP_TO else 1, int32)
-    return Table(keys, backend.zeros(size, int64), backend.empty(size, int32), capacity)
 
 
 def table_bits(table: Table, most_keys: int) -> int:

@@ -17,7 +17,7 @@ from gpugraph.backend.cpu.loader import load
 from gpugraph.backend.cpu.pool import call_with_helpers, thread_count
 from gpugraph.backend.kernel import Kernel, QueueLength, Routine
 from gpugraph.backend.language import Array, Table
-from gpugraph.backend.table import new_table
+from gpugraph.backend.cpu.tables import new_table
 
 #: Below this many entries, waking helpers and passing cache lines to them costs more than they give.
 SHARED_FROM = 30_000

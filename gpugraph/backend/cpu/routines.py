@@ -14,7 +14,7 @@ from gpugraph.backend.cpu.crew import THREADS, call_entry, share
 from gpugraph.backend.cpu.intrinsics import on_stack, pointer
 from gpugraph.backend.kernel import Function, Kernel, Program, blank
 from gpugraph.backend.language import Array, Int64s, Table, int64
-from gpugraph.backend.table import new_table
+from gpugraph.backend.cpu.tables import new_table
 from gpugraph.backend.translate import Native, Rewriter, Translator
 
 BOARD, LAST_BLOCK = range(2)
