@@ -70,9 +70,9 @@ class Backend(ABC):
         """`lengths[which]`, which is at most `bound`, as the count of a launch. It does not wait for a GPU."""
         return int(lengths[which])
 
-    def report_level(self, depth: int, size: int) -> None:
-        """Tell whoever listens to progress that work on a level of `size` nodes begins."""
-        progress.report(f"level {depth + 1}, {size:,} nodes")
+    def begin_level(self, depth: int, n_nodes: int, n_entries: int) -> None:
+        """Say what the rest of a routine works on: for progress, and so that a small level is not shared."""
+        progress.report(f"level {depth + 1}, {n_nodes:,} nodes")
 
     def require_memory(self, size: int, job: str, advice: str) -> None:
         """Refuse a job that needs at least `size` bytes, if they are not there."""

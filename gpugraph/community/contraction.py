@@ -11,14 +11,12 @@ from typing import NamedTuple
 from gpugraph.backend import Backend
 from gpugraph.backend.kernel import kernel
 from gpugraph.backend.language import (
-    Float64s,
     Int32s,
     Int64s,
     Table,
     Uint8s,
     atomic_add,
     atomic_max,
-    float64,
     int32,
     int64,
     lane,
@@ -26,7 +24,6 @@ from gpugraph.backend.language import (
     prefetch,
     sync,
     team_add,
-    uint8,
 )
 from gpugraph.backend.table import LOOK_AHEAD, Rows, prefetch_row, table_bits, table_extent, take, tally
 from gpugraph.community.level import Level, Objective, level_of
@@ -87,7 +84,7 @@ def contract(backend: Backend, level: Level, grouping: Grouping) -> Level:
     indptr = backend.empty(grouping.k + 1, int64)
     _start_row(backend, grouping.k + 1, places, pieces.firsts, indptr)
     rows = Rows(indptr, backend.trim(indices, n_entries), backend.trim(weights, n_entries), -1)
-    return level_of(backend, rows, grouping.k, level.objective.sides, mass, level.rate)
+    return level_of(backend, rows, grouping.k, level.objective.sides, mass, level.rate, level.is_cpm)
 
 
 def _cut_into_pieces(backend: Backend, level: Level, grouping: Grouping, mass: Int64s) -> Pieces:

@@ -29,8 +29,8 @@ class EcgPartition(Partition):
     Attributes
     ----------
     confidence
-        For each node, from 0 to 1: of the votes that put it with a neighbour, the share for neighbours in
-        its final community. Votes count by edge weight. A node that always stood alone has 1 if it still does.
+        For each node, from 0 to 1: how far the members agree with the result on which neighbours share its
+        community. It is the Jaccard index of those two sets, pooled over the members, by edge weight.
     csi
         The community strength index, from 0 to 1: the mean of |2W - 1| over the edges' weights W. It is
         high when the members agree, but noise scores about 0.5 and a tree 0.9.

@@ -18,7 +18,6 @@ from gpugraph.backend import Backend
 from gpugraph.backend.kernel import kernel
 from gpugraph.backend.language import (
     Float64s,
-    Int32s,
     Int64s,
     Uint8s,
     atomic_add,
@@ -55,6 +54,7 @@ class Level(NamedTuple):
     shifts: Uint8s
     #: The pull of one unit of mass.
     rate: float
+    is_cpm: int
     widest: int
     n_entries: int
     n_linked: int  # the nodes that have edges
@@ -62,7 +62,7 @@ class Level(NamedTuple):
 
 def entry_count(level: Level, *_: Any) -> int:
     """The size of a routine that works on a level."""
-    return level.n_entries
+    return level.n_entries + level.objective.n
 
 
 def penalty(objective: Objective, totals: Int64s, v: int, community: int, is_member: int) -> int:
@@ -75,13 +75,17 @@ def penalty(objective: Objective, totals: Int64s, v: int, community: int, is_mem
     return cost
 
 
-def level_of(backend: Backend, rows: Rows, n: int, sides: int, mass: Int64s, rate: float) -> Level:
+def level_of(
+    backend: Backend, rows: Rows, n: int, sides: int, mass: Int64s, rate: float, is_cpm: int
+) -> Level:
     """A level whose rows are all in the units of its masses."""
     objective = Objective(n, sides, mass, backend.empty(sides * n, float64))
     census = backend.zeros(2, int64)
     _survey_node(backend, n, rows.indptr, objective, rate, census)
     widest, n_isolated = int(census[0]), int(census[1])
-    return Level(rows, objective, backend.zeros(n, uint8), rate, widest, int(rows.indptr[n]), n - n_isolated)
+    return Level(
+        rows, objective, backend.zeros(n, uint8), rate, is_cpm, widest, int(rows.indptr[n]), n - n_isolated
+    )
 
 
 @kernel(contended=True)
@@ -120,7 +124,7 @@ def first_level(
         mass, rate = xp.ones(n, np.int64), min(sides * resolution / top * scale, MOST_PENALTY)
     else:
         rate = min(resolution / float(mass[:n].sum()), MOST_PENALTY)
-    level = level_of(backend, rows, n, mass.size // n, mass, rate)
+    level = level_of(backend, rows, n, mass.size // n, mass, rate, cpm)
     if is_uniform:
         return level
     paired = xp.left_shift(mass, shifts) if cpm else fine_mass[::-1].ravel()

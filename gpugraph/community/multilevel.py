@@ -10,7 +10,6 @@ from gpugraph.community.level import Level, Objective, entry_count
 from gpugraph.community.moving import (
     AFRESH,
     AWAKE,
-    INTERIOR,
     REFINE,
     RESUME,
     SALTS_USED,
@@ -70,7 +69,7 @@ def _descend(
     level can move them between communities.
     """
     n, labels = level.objective.n, communities.labels
-    backend.report_level(depth, n)
+    backend.begin_level(depth, n, level.n_entries)
     capped = move_nodes(backend, level, communities, start, labels, salt, TOLERANCE_DOWN)
     merged = _number(backend, communities, n)
     if merged.k == n or depth == MOST_LEVELS:
@@ -83,7 +82,7 @@ def _descend(
         _weigh_communities(backend, grouping.k, coarse.objective, above)
     resumed = RESUME if grouping.k > merged.k else AFRESH
     capped = _descend(backend, coarse, above, resumed, refine_up_to, salt + 3 * SALTS_USED, depth + 1)
-    backend.report_level(depth, n)
+    backend.begin_level(depth, n, level.n_entries)
     _project(backend, n, level.objective, grouping, above, communities)
     return capped | move_nodes(
         backend, level, communities, RESUME, labels, salt + 2 * SALTS_USED, TOLERANCE_UP

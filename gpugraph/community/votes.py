@@ -15,7 +15,6 @@ from gpugraph.backend.language import (
     lanes,
     pick,
     prefetch,
-    team_max,
     team_sum_float,
     uint16,
 )
@@ -83,18 +82,16 @@ def _reweigh_row(
 
 @kernel(width=row_length)
 def _rate_node(v: int, csr: Csr, votes: Votes, labels: Int32s, confidence: Float64s) -> None:
-    agreeing = 0.0
-    cast = 0.0
-    has_company = 0
+    both = 0.0
+    either = 0.0
     for e in range(csr.indptr[v] + lane(), csr.indptr[v + 1], lanes()):
         u = int64(csr.indices[e])
         if u != v:
-            weight = csr.weights[e & csr.weight_mask] * (1.0 / (MOST_VOTES + 1))
-            cast += weight * float64(votes.counts[e])
-            agreeing += weight * float64(pick(labels[u] == labels[v], int64(votes.counts[e]), 0))
-            has_company |= int64(labels[u] == labels[v])
-    agreeing = team_sum_float(agreeing)
-    cast = team_sum_float(cast)
-    has_company = team_max(has_company)
+            weight = csr.weights[e & csr.weight_mask] * (1.0 / (MOST_VOTES + 1))  # so that no sum overflows
+            is_inside = labels[u] == labels[v]
+            both += weight * float64(pick(is_inside, int64(votes.counts[e]), 0))
+            either += weight * float64(pick(is_inside, votes.members, int64(votes.counts[e])))
+    both = team_sum_float(both)
+    either = team_sum_float(either)
     if lane() == 0:
-        confidence[v] = agreeing / cast if cast > 0.0 else float64(1 - has_company)
+        confidence[v] = both / either if either > 0.0 else 1.0

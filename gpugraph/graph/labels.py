@@ -18,7 +18,10 @@ def encode(name: str, labels: Any) -> Array:
         raise TypeError(f"{name} must be a sequence with one label a node; got {type(labels).__name__}")
     if not hasattr(labels, "index") and hasattr(labels, "labels"):
         labels = labels.labels
-    (codes,), _ = number_names([as_column(name, labels)], f"a label of {name}")
+    column = as_column(name, labels)
+    if column.dtype.kind == "O" and column.size and isinstance(column[0], set | frozenset | list):
+        raise TypeError(f"{name} must be a sequence with one label a node; got a sequence of groups")
+    (codes,), _ = number_names([column], f"a label of {name}")
     return codes.astype(np.int32, copy=False)
 
 

@@ -74,7 +74,7 @@ def test_offsets_beyond_32_bits():
     indices[origin:] = [1, 2, 0, 2, 0, 1, 3, 2, 4, 5, 3, 5, 3, 4]
     indptr = origin + np.array([0, 2, 4, 7, 10, 12, 14])
     level = level_of(
-        cpu, Rows(indptr, indices, np.array([2**40]), 0), 6, 1, np.diff(indptr) << 40, 1 / (14 << 40)
+        cpu, Rows(indptr, indices, np.array([2**40]), 0), 6, 1, np.diff(indptr) << 40, 1 / (14 << 40), False
     )
     found = moving.new_communities(cpu, level.objective)
     moving.move_nodes(cpu, level, found, moving.AFRESH, found.labels, 0, 0)

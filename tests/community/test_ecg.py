@@ -75,14 +75,14 @@ def test_a_tree_scores_nine_tenths():
 
 def test_a_node_between_two_cliques_is_in_doubt():
     result = gg.ecg(nx.barbell_graph(6, 1), ensemble_size=400)
-    assert result.confidence[6] == pytest.approx(0.5, abs=0.1)
-    assert np.delete(result.confidence, 6).min() > 0.9
+    assert result.confidence[result.names == 6] == pytest.approx(1 / 3, abs=0.07)
+    assert result.confidence[result.names != 6].min() > 0.85
 
 
 def test_confidence_singles_out_wrong_labels():
     from sklearn.metrics import roc_auc_score
 
-    g, truth = lfr(3000, mu=0.68)
+    g, truth = lfr(5000, mu=0.6, max_degree=100, max_community=500)
     result = gg.ecg(g)
     majority = np.array(
         [np.bincount(truth[result.labels == c]).argmax() for c in range(result.n_communities)]

@@ -13,17 +13,18 @@ import numpy as np
 
 from gpugraph.backend.base import Backend, Item, Result
 from gpugraph.backend.cpu import crew
+from gpugraph.backend.cpu.crew import SHARED_FROM
 from gpugraph.backend.cpu.loader import load
 from gpugraph.backend.cpu.pool import call_with_helpers, thread_count
+from gpugraph.backend.cpu.tables import new_table
 from gpugraph.backend.kernel import Kernel, QueueLength, Routine
 from gpugraph.backend.language import Array, Table
-from gpugraph.backend.cpu.tables import new_table
 
-#: Below this many entries, waking helpers and passing cache lines to them costs more than they give.
-SHARED_FROM = 30_000
 #: Above this many entries, routines stay in Python, which notices Ctrl-C between launches.
 COMPILED_UP_TO = 1 << 22
-#: For the same reason, a launch returns to Python after this many items.
+#: Enough for most routines. Pages that are never touched cost nothing.
+ARENA_BYTES_PER_ENTRY = 160
+#: A launch returns to Python after this many items, also for the sake of Ctrl-C.
 ITEMS_PER_CALL = 1 << 20
 
 
@@ -52,18 +53,16 @@ class CpuBackend(Backend):
             if self.threads == 1 or kernel.contended:
                 compiled.call(words, start, stop, 0)
             else:
-                lead, address = load(crew.lead), ctypes.cast(words, ctypes.c_void_p).value  # type: ignore[arg-type]
-                call_with_helpers(self.threads, lead.call, lead.pack(compiled.address, address, start, stop))
+                address = ctypes.cast(words, ctypes.c_void_p).value  # type: ignore[arg-type]
+                call_with_helpers(self.threads, load(crew.lead), 0, compiled.address, address, start, stop)
 
     def run(self, routine: Routine, arguments: Sequence[Any]) -> int:
         size = routine.size(*arguments)
         if size > COMPILED_UP_TO:
             return super().run(routine, arguments)
         self._check_stop()
-        compiled = load(routine)
-        return call_with_helpers(
-            self.threads if size >= SHARED_FROM else 1, compiled.call, compiled.pack(*arguments)
-        )
+        threads = self.threads if size >= SHARED_FROM else 1
+        return call_with_helpers(threads, load(routine), ARENA_BYTES_PER_ENTRY * (size + 1000), *arguments)
 
     def _check_stop(self) -> None:
         if self._stop and self._stop.is_set():

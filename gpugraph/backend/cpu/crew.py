@@ -14,6 +14,8 @@ ENTRY, WORDS, START, STOP, CHUNK, CHUNKS_EACH = range(LINE, LINE + 6)
 PENDING = 2 * LINE
 TICKETS = 3 * LINE
 
+#: Below this many entries, passing cache lines to helpers costs more than their help gives.
+SHARED_FROM = 30_000
 CHUNKS_PER_THREAD = 16
 SPINS_PER_YIELD = 2048
 #: A helper with nothing to do goes to sleep after about a millisecond.

@@ -104,6 +104,11 @@ def pointer(_: Any, address: Any, dtype: Any) -> Any:
 
 
 @intrinsic
+def item_size(_: Any, dtype: Any) -> Any:
+    return types.int64(dtype), lambda *_: _WORD(dtype.instance_type.bitwidth // 8)
+
+
+@intrinsic
 def on_stack(_: Any, values: Any) -> Any:
     """The address of a copy of a tuple, which lasts as long as the calling function."""
     return types.int64(values), _store_on_stack

@@ -7,7 +7,7 @@ import os
 import struct
 import sys
 import threading
-from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
@@ -55,7 +55,7 @@ class Pool:
         self.board = np.zeros(crew.TICKETS + threads * crew.LINE, np.int64)
         self.board[crew.THREADS] = threads
         self.board[crew.YIELD] = ctypes.cast(give_way, ctypes.c_void_p).value
-        self.board_word = struct.pack("q", self.board.ctypes.data)
+        self._board_address = self.board.ctypes.data
         self._alarms = [threading.Event() for _ in range(threads - 1)]
         self._helpers = [
             threading.Thread(target=self._help, args=(load(crew.serve), worker), name="gpugraph", daemon=True)
@@ -67,11 +67,18 @@ class Pool:
     def _help(self, serve: Compiled, worker: int) -> None:
         alarm = self._alarms[worker - 1]
         while alarm.wait() and not self.board[crew.CLOSED]:
-            serve.call(self.board_word + serve.pack(worker), 0, 0, 0)
+            self.call(serve, 0, worker)
             alarm.clear()
             # A leader who came between the last spin and the clearing found the alarm still set.
             if self.board[crew.LEADING] or self.board[crew.CLOSED]:
                 alarm.set()
+
+    def call(self, routine: Compiled, arena_bytes: int, *arguments: Any) -> int:
+        """Run a routine on this thread, with this pool's board."""
+        arena = np.empty(arena_bytes, np.uint8)  # NumPy asks for huge pages, which are far cheaper to touch
+        top = arena.ctypes.data
+        context = struct.pack("3q", self._board_address, top, top + arena_bytes)
+        return routine.call(context + routine.pack(*arguments), 0, 0, 0)
 
     def wake(self) -> None:
         for alarm in self._alarms:
@@ -88,18 +95,18 @@ class Pool:
 _ALONE = Pool(1)
 
 
-def call_with_helpers(threads: int, call: Callable[[bytes, int, int, int], int], words: bytes) -> int:
+def call_with_helpers(threads: int, routine: Compiled, arena_bytes: int, *arguments: Any) -> int:
     """Run a compiled routine on the pool's board, or on a board without helpers if the pool is taken."""
     global _pool
     if threads == 1 or not _leader.acquire(blocking=False):
-        return call(_ALONE.board_word + words, 0, 0, 0)
+        return _ALONE.call(routine, arena_bytes, *arguments)
     try:
         if _pool is None or _pool.threads != threads:
             _close()
             _pool = Pool(threads)
         _pool.board[crew.LEADING] = 1
         _pool.wake()
-        return call(_pool.board_word + words, 0, 0, 0)
+        return _pool.call(routine, arena_bytes, *arguments)
     finally:
         if _pool:
             _pool.board[crew.LEADING] = 0

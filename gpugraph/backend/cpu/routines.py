@@ -1,7 +1,8 @@
 """What the backend is to a compiled routine, and how its calls on the backend are translated.
 
-There `backend` is two words: the address of the board, and that of the last block of memory allocated.
-Each block starts with the address of the one before, and all are freed when the routine returns.
+There `backend` points to four words. Three come with the call: the board, and the free part of an arena,
+which a routine uses as a stack, so that pages are touched once and reused. What does not fit is taken
+from the C heap in blocks, each starting with the address of the one before; the fourth word is the last.
 """
 
 import ast
@@ -10,25 +11,25 @@ from typing import Any
 from numba import types
 
 from gpugraph.backend.cpu import crew, intrinsics
-from gpugraph.backend.cpu.crew import THREADS, call_entry, share
-from gpugraph.backend.cpu.intrinsics import on_stack, pointer
+from gpugraph.backend.cpu.crew import SHARED_FROM, THREADS, call_entry, share
+from gpugraph.backend.cpu.intrinsics import item_size, on_stack, pointer
+from gpugraph.backend.cpu.tables import new_table
 from gpugraph.backend.kernel import Function, Kernel, Program, blank
 from gpugraph.backend.language import Array, Int64s, Table, int64
-from gpugraph.backend.cpu.tables import new_table
 from gpugraph.backend.translate import Native, Rewriter, Translator
 
-BOARD, LAST_BLOCK = range(2)
-HEADER = 16
-#: Every element is given this many bytes; pages that are never touched cost nothing.
-ELEMENT = 8
+BOARD, TOP, LIMIT, LAST_BLOCK = range(4)
+PASSED_ON = 3
+ALIGNMENT = 64
 malloc = Native(types.ExternalFunction("malloc", types.int64(types.int64)))
 free = Native(types.ExternalFunction("free", types.void(types.int64)))
 unpack, body = blank(), blank()
 
 
 def entry(words: int, start: int, stop: int, worker: int) -> int:
-    backend = pointer(on_stack((pointer(words, int64)[0], int64(0))), int64)
-    (*arguments,) = unpack(words + 8)
+    given = pointer(words, int64)
+    backend = pointer(on_stack((given[BOARD], given[TOP], given[LIMIT], int64(0))), int64)
+    (*arguments,) = unpack(words + 8 * PASSED_ON)
     result = body(backend, *arguments)
     block = backend[LAST_BLOCK]
     while block != 0:
@@ -43,10 +44,18 @@ def board_of(backend: Int64s) -> Int64s:
 
 
 def _empty(backend: Int64s, size: int, dtype: Any) -> Array:
-    block = malloc(HEADER + ELEMENT * size)  # type: ignore[operator]
+    return pointer(_allocate(backend, size * item_size(dtype)), dtype)
+
+
+def _allocate(backend: Int64s, n_bytes: int) -> int:
+    start = (backend[TOP] + ALIGNMENT - 1) & -ALIGNMENT
+    if start + n_bytes <= backend[LIMIT]:
+        backend[TOP] = start + n_bytes
+        return start
+    block = malloc(ALIGNMENT + n_bytes)  # type: ignore[operator]
     pointer(block, int64)[0] = backend[LAST_BLOCK]
     backend[LAST_BLOCK] = block
-    return pointer(block + HEADER, dtype)
+    return block + ALIGNMENT
 
 
 def _zeros(backend: Int64s, size: int, dtype: Any) -> Array:
@@ -78,8 +87,10 @@ def _queue_length(backend: Int64s, lengths: Int64s, which: int, bound: int) -> i
     return lengths[which]
 
 
-def _report_level(backend: Int64s, depth: int, size: int) -> None:
-    return None
+def _begin_level(backend: Int64s, depth: int, n_nodes: int, n_entries: int) -> None:
+    if n_entries < SHARED_FROM:
+        backend[BOARD] = _allocate(backend, 8 * (THREADS + 1))
+        board_of(backend)[THREADS] = 1
 
 
 def _launch_shared(backend: Int64s, address: int, words: int, count: int) -> None:
@@ -99,7 +110,7 @@ MEANINGS = {
 }
 _METHODS = {
     method.__name__[1:]: method
-    for method in (_empty, _zeros, _offsets, _table, _trim, _queue_length, _report_level)
+    for method in (_empty, _zeros, _offsets, _table, _trim, _queue_length, _begin_level)
 }
 
 
@@ -130,7 +141,7 @@ class _RoutineRewriter(Rewriter):
         given = dict(zip(program.annotations, map(ast.unparse, arguments), strict=True))
         paths = (parameter.path.partition(".") for parameter in program.parameters)
         words = [f"({given[name]}){dot}{fields}" for name, dot, fields in paths]
-        leading = [] if is_kernel else [f"{ast.unparse(backend)}[{BOARD}]"]
+        leading = [] if is_kernel else [f"{ast.unparse(backend)}[{word}]" for word in range(PASSED_ON)]
         flat = ast.parse(f"({', '.join(leading + words)},)", mode="eval").body
         packed = self._call(f"pack_{program.name}", intrinsics.packer(program, len(leading)), flat)
         address = self._call(f"address_{program.name}", intrinsics.address_of(program))

@@ -1,0 +1,226 @@
+import csv
+import gzip
+import io
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import gpugraph as gg
+from tests.support.graphs import data_path
+
+
+@pytest.fixture(scope="module")
+def read(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("files")
+
+    def read_text(content, name="edges.txt", **options):
+        (folder / name).write_bytes(content.encode() if isinstance(content, str) else content)
+        return gg.read(folder / name, **options)
+
+    return read_text
+
+
+def edges(g):
+    names = g.names.tolist()
+    ends = tuple if g.directed else frozenset
+    return {
+        ends((names[u], names[v])): w
+        for u, v, w in zip(*(column.tolist() for column in g.edges()), strict=True)
+    }
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "source,target,weight\na,b,1.5\nb,c,2\n",
+        "a,b,1.5\nb,c,2",
+        "\ufeffSOURCE,Target,WEIGHT\r\na,b,1.5\r\nb,c,2\r\n",
+        "a,b,1.5\rb,c,2\r",
+        "a\tb\t1.5\nb\tc\t2\n",
+        "  a   b \t1.5  \n\n   \nb c 2\n",
+        "a|b|1.5\nb|c|2e0\n",
+        "a;b;1,5\nb;c;2,0\n",
+        "von;nach;Stärke\na;b;1,5\nb;c;2\n;;\n",
+        '"a","b","1.5"\n "b" , "c" , 2\n',
+        '"a" "b" 1.5\n"b"  "c" 2\n',
+        "# one, two, three\n% more\na b 1.5\n# a c 9\nb c 2\n#end\n",
+        "#node1\tnode2\tscore\na\tb\t1.5\nb\tc\t2\n",
+        "# from to weight\na b 1.5\nb c 2\n",
+        "My network,,\n\nsource,target,weight\na,b,1.5\nb,c,2\n",
+        ",u,v,w\n0,a,b,1.5\n1,b,c,2\n",
+        "Id,Weight,Target,Source,Label\n7,1.5,b,a,x\n8,2,c,b,\n",
+        "a,,b,1.5,\nb,,c,2,\n",
+        "a,b,1\nb,a,0.5\nb,c,2\n",
+        "a,b,1.5\nb,c,2\nb,a,1.5\nc,b,2\n",
+        "a b {'weight': 1.5}\nb c {'colour': 'red', 'weight': np.int64(2)}\n",
+        gzip.compress(b"a,b,1.5\nb,c,2\n"),
+    ],
+    ids=repr,
+)
+def test_one_graph_however_it_is_written(read, text):
+    assert edges(read(text)) == {frozenset("ab"): 1.5, frozenset("bc"): 2}
+
+
+@pytest.mark.parametrize(
+    ("text", "names"),
+    [
+        ("007,7\n7,NA\n", ["007", "7", "NA"]),
+        ("NA,null\nnull,1\n1,2\n", ["NA", "null", "1", "2"]),
+        ("1,1.0\n1,+1\n0x1,1\n", ["1", "1.0", "+1", "0x1"]),
+        ("900000000000 5\n5 0\n", [0, 5, 900000000000]),
+        ("1 99999999999999999999\n", ["1", "99999999999999999999"]),
+        ("left right\n1 2\n2 3\n", [1, 2, 3]),
+        ("1 2\n#2 3\n3 4\n", [1, 2, 3, 4]),
+        ("#rust,#c\n#c,C#\n", ["#rust", "#c", "C#"]),
+        ("source,target\n#rust,ann\nann,#go\n", ["#rust", "ann", "#go"]),
+        ("Ann Lee\tBo, Jr.\nBo, Jr.\tAnn Lee\n", ["Ann Lee", "Bo, Jr."]),
+        ('from,to\n5" nail,"say ""hi"""\n', ['5" nail', 'say "hi"']),
+        ("source,target\n", []),
+    ],
+    ids=repr,
+)
+def test_names_stay_as_written(read, text, names):
+    assert read(text).names.tolist() == names
+
+
+NAME = st.text(st.sampled_from(list("ab7 0,;\t\"'\né李=.")), min_size=1, max_size=5).filter(
+    lambda name: name == name.strip()
+)
+
+
+@given(
+    st.lists(st.tuples(NAME, NAME, st.floats(1e-12, 1e12)), min_size=1, max_size=8),
+    st.sampled_from(",;\t"),
+    st.booleans(),
+)
+def test_what_a_csv_writer_writes_is_read_back(read, rows, delimiter, quote_all):
+    rows = [("x", "y", 1.0), *rows]
+    file = io.StringIO()
+    csv.writer(file, delimiter=delimiter, quoting=int(quote_all)).writerows(
+        [("source", "target", "weight"), *rows]
+    )
+    g, expected = (
+        read(file.getvalue(), directed=True),
+        gg.Graph.from_edges(*zip(*rows, strict=True), directed=True),
+    )
+    assert edges(g) == edges(expected)
+    assert g.names.tolist() == expected.names.tolist()
+
+
+@pytest.mark.parametrize(
+    ("text", "directed"),
+    [
+        ("1 2\n", False),
+        ("# Directed graph (each unordered pair is saved once)\n1 2\n", True),
+        ("# Undirected graph\n1 2\n", False),
+        ("% asym unweighted\n1 2\n", True),
+        ("Source,Target,Type\n1,2,Directed\n", True),
+    ],
+)
+def test_direction_is_the_files_unless_the_caller_says(read, text, directed):
+    assert read(text).directed == directed
+    assert read(text, directed=not directed).directed != directed
+
+
+@pytest.mark.parametrize(
+    ("text", "message", "options", "total_weight"),
+    [
+        ("ann,bo\ncy,di\n", "header=", {"header": False}, 2),
+        ("who,whom\ncy,di\n", "header=", {"header": True}, 1),
+        ("1 2 3 40\n2 3 1 50\n", "columns 2, 3.*weight=", {"weight": 3}, 90),
+        ("from,to,calls,texts\na,b,1,7\n", "'calls', 'texts'", {"weight": "Texts"}, 7),
+        ("from,to,distance\na,b,5\n", "larger means closer", {"weight": False}, 1),
+        ("id,ann,bo\n1,x,y\n2,y,z\n", "source=", {"source": "ann", "target": "bo"}, 2),
+        ("a,b;c\nc,a;b\n", "delimiter=", {"delimiter": ";", "header": False}, 2),
+        ("a b\n#b c\nb d\n", "line 2 is a comment.*comments=", {"comments": ""}, 3),
+        ("Source,Target,Type\n1,2,Directed\n2,3,Undirected\n", "directed=", {"directed": False}, 2),
+        ("from,to\né,b\n".encode("cp1252"), "line 2.*encoding=", {"encoding": "cp1252"}, 1),
+        ("1\t2\n".encode("utf-16"), "encoding=", {"encoding": "utf-16"}, 1),
+    ],
+)
+def test_doubt_names_the_option_that_settles_it(read, text, message, options, total_weight):
+    with pytest.raises(gg.InputError, match=message):
+        read(text)
+    assert read(text, **options).total_weight == total_weight
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "no edges"),
+        ("# nothing\n", "no edges"),
+        ("a\nb\n", "no two columns"),
+        ("# c\nfrom,to,weight\n\na,b,1\nb,c,nan\n", "line 5 has nan"),
+        ("1 2 1\n2 3 -1\n", "line 2 has -1"),
+        ("1 2 inf\n", "line 1 has inf"),
+        ("a,b,1\nb,c,heavy\n", "line 2 has 'heavy'"),
+        ("a,b,heavy\nb,c,1\n", "line 1 has 'heavy'"),
+        ("a\tb\t1,234\nb\tc\t5\n", "line 1 has '1,234'"),
+        ("a,b,1\nb,c,\n", "weight is missing in line 2"),
+        ("a,b\nb,\n", "target is missing in line 2"),
+        ("1 2\n2 3\n3 4 5\n", "line 3 has 3 columns"),
+        ('a,b\nb,"c\nc,d\n', "line 2 has a quote"),
+        (gzip.compress(b"1 2\n" * 99)[:-9], "gzip data is damaged"),
+        (b"PAR1 rubbish PAR1", "Parquet data is damaged"),
+        ("%%MatrixMarket matrix coordinate pattern general\n2 2 1\n1 2\n", "Matrix Market"),
+    ],
+    ids=repr,
+)
+def test_bad_files_get_a_clear_error(read, text, message):
+    with pytest.raises(gg.InputError, match=rf"edges\.txt: .*{message}"):
+        read(text)
+
+
+def test_a_file_of_many_blocks(read):
+    src, dst = np.random.default_rng(0).integers(5000, size=(2, 700_000))
+    text = "".join(f"{u} {v}\n" for u, v in zip(src.tolist(), dst.tolist(), strict=True))
+    assert (read(text).to_scipy() != gg.Graph.from_edges(src, dst).to_scipy()).nnz == 0
+    assert read(text + "07 7\n").n_nodes == 5001
+
+
+@pytest.mark.parametrize("kind", [str, "category", "int16", "uint64", float])
+def test_parquet_gives_what_its_frame_does(read, kind):
+    frame = (
+        pd.DataFrame({"dst": [9, 7, 7], "src": [7, 8, 8]}, index=[5, 3, 4])
+        .astype(kind)
+        .assign(calls=[1, 2, 3])
+    )
+    g = read(frame.to_parquet(), "edges.parquet", directed=True)
+    assert edges(g) == edges(gg.Graph(frame, directed=True))
+    assert g.names.tolist() == gg.Graph(frame).names.tolist()
+
+
+def test_a_gap_in_parquet_is_named(read):
+    with pytest.raises(gg.InputError, match="target is missing in row 1"):
+        read(pd.DataFrame({"a": ["x", "y"], "b": ["y", None]}).to_parquet())
+
+
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [
+        ("got-edges.csv", {}),
+        ("marsden-edges.csv", {}),
+        ("connections.csv", {"directed": True}),
+        ("p2p-Gnutella08.txt.gz", {}),
+        ("openflights_usa.edges.gz", {}),
+        ("aves-songbird-social.edges", {}),
+        ("foodweb-baydry.konect", {}),
+        ("out.moreno_lesmis", {}),
+        ("out.sociopatterns-infectious.gz", {"weight": 2}),
+        ("string_interactions.tsv", {"weight": "combined_score"}),
+        ("dolphins-no-banner.mtx", {}),
+        ("network.dat", {}),
+    ],
+)
+def test_published_files(name, options):
+    expected = pd.read_csv(data_path("files/expected.tsv"), sep="\t", index_col="file", dtype=str).loc[name]
+    g = gg.read(data_path(f"files/{name}"), **options)
+    assert (g.n_nodes, g.n_edges, g.directed) == (
+        int(expected.nodes),
+        int(expected.distinct_edges),
+        expected.directed == "true",
+    )
+    assert g.total_weight == pytest.approx(float(expected.total_weight))

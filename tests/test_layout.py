@@ -1,0 +1,43 @@
+"""Imports point down the layers of docs/architecture.md, and the examples in the docs run."""
+
+import ast
+import doctest
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parent.parent
+LAYERS = [
+    {"errors", "files", "options", "progress"},
+    {"backend"},
+    {"graph"},
+    {"generators", "io", "metrics"},
+    {"community"},
+    {"__init__", "__main__", "cli"},
+]
+HEIGHT = {name: height for height, layer in enumerate(LAYERS) for name in layer}
+
+
+def imports(path):
+    for node in ast.walk(ast.parse(path.read_text("utf-8"))):
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            prefix = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
+            yield from ((prefix + alias.name).split(".") for alias in node.names)
+
+
+def test_imports_point_down():
+    for path in (ROOT / "gpugraph").rglob("*.py"):
+        package = path.relative_to(ROOT / "gpugraph").parts[0].removesuffix(".py")
+        for top, *rest in imports(path):
+            assert top not in ("numba", "llvmlite", "cupy", "cupyx") or package == "backend", path
+            if top == "gpugraph":
+                assert HEIGHT[rest[0] if rest else "__init__"] <= HEIGHT[package], path
+
+
+@pytest.mark.parametrize(
+    "page", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda path: path.name
+)
+def test_the_examples_in_the_docs(page):
+    text = page.read_text("utf-8").replace("```\n", "\n")
+    examples = doctest.DocTestParser().get_doctest(text, {}, page.name, str(page), 0)
+    assert doctest.DocTestRunner().run(examples).failed == 0
