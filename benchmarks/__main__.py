@@ -1,4 +1,4 @@
-"""Time gpugraph beside its peers. GPUGRAPH_DATA names a folder of real graphs to add to the generated ones."""
+"""Time gpugraph beside its peers. GPUGRAPH_DATA names a folder of real graphs for the suite."""
 
 import argparse
 import importlib

@@ -1,4 +1,4 @@
-"""Each method, ours or a peer's, as a function of a graph that gives a call to time and a reader of its labels.
+"""Our methods and the peers': each takes a graph, and gives a call to time and a reader of its labels.
 
 Peers run with their defaults, on their own kind of graph and on as many threads as gpugraph.
 """

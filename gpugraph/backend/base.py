@@ -67,7 +67,7 @@ class Backend(ABC):
         return array[:size]
 
     def queue_length(self, lengths: Array, which: int, bound: int) -> int | QueueLength:
-        """`lengths[which]`, which is at most `bound`, as the count of a launch. It does not wait for a GPU."""
+        """`lengths[which]`, which is at most `bound`, as a launch's count, without waiting for a GPU."""
         return int(lengths[which])
 
     def begin_level(self, depth: int, n_nodes: int, n_entries: int) -> None:

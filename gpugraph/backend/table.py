@@ -35,7 +35,7 @@ LOOK_AHEAD = 8
 
 
 class Rows(NamedTuple):
-    """Rows of integers, in which a column may repeat. Entry e weighs `weights[e & weight_mask]`."""
+    """Rows of positive integers, in which a column may repeat. Entry e weighs `weights[e & weight_mask]`."""
 
     indptr: Int64s
     indices: Int32s
@@ -81,7 +81,7 @@ def tally(
     own: int,
     next_read: Int64s,
 ) -> tuple[int, int]:
-    """Add the entries in `range(start, stop, step)`, each divided by 2**shift and rounded up, to the sums of their labels.
+    """Add the entries in `range(start, stop, step)` to the sums of their labels, in units of 2**shift.
 
     Returns the new count of slots that this lane has taken, and the part of the sum of the label `own`
     that it kept to itself: most entries have that label, and lanes would queue for its slot.
@@ -111,6 +111,7 @@ def tally(
 
 
 def _weight(rows: Rows, e: int, shift: int) -> int:
+    """Rounded up, since a sum of zero marks a slot as unused."""
     return ((rows.weights[e & rows.weight_mask] - 1) >> shift) + 1
 
 

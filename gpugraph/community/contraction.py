@@ -45,7 +45,7 @@ class Pieces(NamedTuple):
     starts: Int64s  # where each piece begins among them
     work: Int64s  # the entries in each piece's rows
     firsts: Int64s  # the first piece of each part
-    count: int
+    size: int
 
 
 class Drafts(NamedTuple):
@@ -62,25 +62,25 @@ def contract(backend: Backend, level: Level, grouping: Grouping) -> Level:
     """The level whose nodes are the parts. The edges inside a part live on in its mass."""
     mass = backend.zeros(level.objective.sides * grouping.k, int64)
     pieces = _cut_into_pieces(backend, level, grouping, mass)
-    bounds, most_work = backend.empty(pieces.count, int64), backend.zeros(1, int64)
-    _bound_piece(backend, pieces.count, pieces, grouping.k, bounds, most_work)
-    room = backend.offsets(bounds, pieces.count)
-    most_entries = int(room[pieces.count])
+    bounds, most_work = backend.empty(pieces.size, int64), backend.zeros(1, int64)
+    _bound_piece(backend, pieces.size, pieces, grouping.k, bounds, most_work)
+    room = backend.offsets(bounds, pieces.size)
+    most_entries = int(room[pieces.size])
     table = backend.table(int(most_work[0]), grouping.k)
     indices, weights = backend.empty(most_entries, int32), backend.empty(most_entries, int64)
-    lengths = backend.zeros(pieces.count, int64)
-    batch = pieces.count // (most_entries // BATCH_ENTRIES + 1) + 1
+    lengths = backend.zeros(pieces.size, int64)
+    batch = pieces.size // (most_entries // BATCH_ENTRIES + 1) + 1
     places, first = room, 0
-    while first < pieces.count:
-        count = min(batch, pieces.count - first)
+    while first < pieces.size:
+        count = min(batch, pieces.size - first)
         origin = int(room[first])
         size = int(room[first + count]) - origin
         drafts = Drafts(room, lengths, backend.empty(size, int32), backend.empty(size, int64), origin)
         _sum_piece(backend, count, table, level.rows, level.shifts, grouping, pieces, drafts, first)
-        places = backend.offsets(lengths, pieces.count)
+        places = backend.offsets(lengths, pieces.size)
         _pack_piece(backend, count, drafts, places, indices, weights, first)
         first += count
-    n_entries = int(places[pieces.count])
+    n_entries = int(places[pieces.size])
     indptr = backend.empty(grouping.k + 1, int64)
     _start_row(backend, grouping.k + 1, places, pieces.firsts, indptr)
     rows = Rows(indptr, backend.trim(indices, n_entries), backend.trim(weights, n_entries), -1)
@@ -130,7 +130,7 @@ def _place_member(
     pieces.starts[piece] = first_members[part] + (rank >> PIECE_BITS << PIECE_BITS)
     atomic_add(pieces.work, piece, indptr[v + 1] - indptr[v])
     if v == 0:
-        pieces.starts[pieces.count] = first_members[grouping.k]
+        pieces.starts[pieces.size] = first_members[grouping.k]
 
 
 @kernel(contended=True)

@@ -166,7 +166,7 @@ def _to_fixed_point(
         weight = _units(links, e, top, fine)
         is_loop = links.indices[e] == v
         degree += 2 * weight if is_loop else weight
-        weights[e] = 0 if is_loop else weight
+        weights[e] = 1 if is_loop else weight  # a loop moves with its node, so it draws it nowhere
     degree = team_sum(degree)
     leaving = degree
     if sides == 2:

@@ -2,13 +2,7 @@
 
 A sweep has four rounds, and each node has its turn in one of them, drawn anew every sweep. In a
 round, the nodes that are awake choose against frozen labels, and then all their moves are made. So the
-result depends on the salt alone, not on threads or timing.
-
-Moves that are made together can undo each other, merge two groups through a lone node between them,
-or flock to a community until none of them pays. So a mover draws a random rank, and each community that
-it leaves or enters keeps the lowest. That shows how many want to move, since the lowest of N ranks is
-about 1/N, and thereby how many come before this node. It moves only if its gain would survive them. A
-community of one lets only the first through.
+result depends on the salt alone, not on threads or timing. Bids settle which moves may be made together.
 """
 
 from typing import NamedTuple
@@ -22,8 +16,6 @@ from gpugraph.backend.language import (
     Table,
     Uint8s,
     atomic_add,
-    atomic_max,
-    float64,
     int32,
     int64,
     lane,
@@ -38,15 +30,12 @@ from gpugraph.backend.language import (
     uint8,
 )
 from gpugraph.backend.table import LOOK_AHEAD, Rows, prefetch_row, table_bits, table_extent, take, tally
+from gpugraph.community.bids import CAREFUL_FROM, ID_MASK, Bids, is_outbid, new_bids, place_bids
 from gpugraph.community.level import Level, Objective, entry_count, penalty
 
 #: More rounds give no better communities, and a GPU pays for each in launches.
 ROUND_BITS = 2
 ROUNDS = 1 << ROUND_BITS
-#: Under modularity crowds seldom spoil a move, and heeding them slows hubs, so it waits until this sweep.
-WARY_FROM = 5
-#: From this sweep on a community sees one move a round, so each gains exactly what it expects and none can cycle.
-CAREFUL_FROM = 32
 MOST_SWEEPS = 64
 #: Moving ends when only this share of the nodes wants to move, however slowly the share is falling.
 SETTLED = 0.005
@@ -57,9 +46,6 @@ REFINING_SWEEPS = 2
 #: A call uses salts up to this far above its own.
 SALTS_USED = 1 << 12
 WORST_SCORE = -(1 << 62) - 1
-ID_MASK = (1 << 31) - 1
-ARRIVAL_BITS = 53
-LATEST = 2.0**ARRIVAL_BITS - 1
 
 # A node's state. INTERIOR is asleep with all its neighbours in its own community.
 ASLEEP, AWAKE, INTERIOR = range(3)
@@ -79,14 +65,11 @@ class Plan(NamedTuple):
     start: int
     bounds: Int32s  # to REFINE, the communities that the parts stay within
     salt: int
-    wary_from: int  # the first sweep in which movers reckon with each other
 
 
 class Turns(NamedTuple):
     queue: Int32s  # this round's nodes
     targets: Int32s  # their choices
-    limits: Int64s  # for each, the highest bids that it can bear on its community and on its target
-    bids: Int64s  # the highest on each community; the round is in the high half, so old bids need no clearing
     counts: Int64s  # for each sweep, its movers and then the length of each round's queue
 
 
@@ -117,15 +100,11 @@ def move_nodes(
     only ever gain a neighbour, so they are connected.
     """
     objective = level.objective
-    plan = Plan(start, bounds, salt, 0 if level.is_cpm else WARY_FROM)
+    plan = Plan(start, bounds, salt)
     groups = (objective.n + ROUNDS - 1) >> ROUND_BITS
-    turns = Turns(
-        backend.zeros(groups + LOOK_AHEAD + 1, int32),
-        backend.empty(groups + LOOK_AHEAD, int32),
-        backend.empty(2 * groups, int64),
-        backend.zeros(objective.n, int64),
-        backend.zeros(MOST_SWEEPS * (ROUNDS + 1), int64),
-    )
+    queue, targets = backend.zeros(groups + LOOK_AHEAD + 1, int32), backend.empty(groups + LOOK_AHEAD, int32)
+    turns = Turns(queue, targets, backend.zeros(MOST_SWEEPS * (ROUNDS + 1), int64))
+    bids = new_bids(backend, level, groups, salt)
     table = backend.table(level.widest, objective.n)
     if start != RESUME:
         _isolate(backend, objective.n, objective, communities)
@@ -135,8 +114,8 @@ def move_nodes(
         for now in range(moves + 1, moves + 1 + ROUNDS):
             _call_up(backend, groups, objective, communities, plan, turns, sweep, now)
             called = backend.queue_length(turns.counts, now, groups)
-            _choose(backend, called, table, level.rows, objective, communities, plan, turns, sweep, now)
-            _settle(backend, called, objective, communities, turns, sweep)
+            _choose(backend, called, table, level.rows, objective, communities, plan, turns, bids, sweep, now)
+            _settle(backend, called, objective, communities, turns, bids, sweep)
         before, moving = moving, int(turns.counts[moves]) / max(level.n_linked, 1)
         if moving == 0 or (level.n_linked > FEW_NODES and moving <= min(tolerance, max(SETTLED, before / 2))):
             return 0
@@ -186,6 +165,7 @@ def _choose(
     communities: Communities,
     plan: Plan,
     turns: Turns,
+    bids: Bids,
     sweep: int,
     now: int,
 ) -> None:
@@ -202,12 +182,7 @@ def _choose(
     if lane() == 0:
         # It stays awake to try again if it is outbid, or to look again if others came too.
         communities.states[v] = uint8(AWAKE)
-        total = communities.totals[own]
-        is_lone = total == objective.mass[v]
-        turns.limits[2 * i] = _bid(objective, plan, turns, v, gain, own, total, is_lone, sweep, now)
-        total = communities.totals[target]
-        is_lone = total == 0 or total == objective.mass[target]
-        turns.limits[2 * i + 1] = _bid(objective, plan, turns, v, gain, target, total, is_lone, sweep, now)
+        place_bids(bids, objective, communities.totals, i, v, own, target, gain, sweep, now)
     if plan.start != REFINE and not _all_stay_awake(plan, sweep):
         for e in range(rows.indptr[v] + lane(), rows.indptr[v + 1], lanes()):
             u = int64(rows.indices[e])
@@ -259,49 +234,12 @@ def _empty_community(objective: Objective, communities: Communities, plan: Plan,
     return int64(communities.labels[v])
 
 
-def _rank(plan: Plan, v: int, now: int) -> int:
-    """A random number that no other node has in this round."""
-    rank = (((v + plan.salt + now * 0x2545F491) & ID_MASK) * 0x5BD1E995) & ID_MASK
-    return ((rank ^ (rank >> 15)) * 0x2C1B3C6D) & ID_MASK
-
-
-def _bid(
-    objective: Objective,
-    plan: Plan,
-    turns: Turns,
-    v: int,
-    gain: int,
-    community: int,
-    total: int,
-    is_lone: bool,
-    sweep: int,
-    now: int,
-) -> int:
-    """Bid on a community, early arrivals being high bids. Returns the highest bid that leaves room for v."""
-    earliest = (now + 1) << ARRIVAL_BITS
-    is_exclusive = is_lone or sweep >= CAREFUL_FROM
-    if not is_exclusive and sweep < plan.wary_from:
-        return earliest
-    arrival = float64(_rank(plan, v, now))
-    patience = 1.0
-    if not is_exclusive:
-        # Heavy nodes arrive sooner, so that the first arrival measures the mass on the move.
-        arrival = min(arrival * (float64(total) / float64(objective.mass[v])) / 128.0, LATEST)
-        crowding = 0.0
-        for side in range(objective.sides):
-            crowding += objective.pull[side * objective.n + v] * float64(
-                objective.mass[side * objective.n + v]
-            )
-        patience += float64(gain) / (2.0 * crowding + 1.0)
-    if turns.bids[community] < earliest - int64(arrival):
-        atomic_max(turns.bids, community, earliest - int64(arrival))
-    return earliest - int64(arrival / patience)
-
-
 @kernel(contended=True)
-def _settle(i: int, objective: Objective, communities: Communities, turns: Turns, sweep: int) -> None:
+def _settle(
+    i: int, objective: Objective, communities: Communities, turns: Turns, bids: Bids, sweep: int
+) -> None:
     """Make the i-th node's move, unless it was outbid."""
-    prefetch(turns.bids, turns.targets[i + LOOK_AHEAD])
+    prefetch(bids.highest, turns.targets[i + LOOK_AHEAD])
     prefetch(communities.totals, turns.targets[i + LOOK_AHEAD])
     prefetch(communities.labels, turns.queue[i + LOOK_AHEAD])
     v = int64(turns.queue[i])
@@ -311,11 +249,11 @@ def _settle(i: int, objective: Objective, communities: Communities, turns: Turns
         state = int64(communities.states[v])
         communities.states[v] = uint8(pick(state + target == ASLEEP + NOWHERE, INTERIOR, state))
         return
-    is_outbid = turns.bids[own] > turns.limits[2 * i] or turns.bids[target] > turns.limits[2 * i + 1]
+    must_wait = is_outbid(bids, i, own, target)
     # Once sweeps are careful, a queue of nodes that wait for one tiny gain is no reason to go on.
-    if sweep < CAREFUL_FROM or not is_outbid:
+    if sweep < CAREFUL_FROM or not must_wait:
         atomic_add(turns.counts, sweep * (ROUNDS + 1), 1)
-    if is_outbid:
+    if must_wait:
         return
     communities.labels[v] = int32(target)
     for side in range(objective.sides):

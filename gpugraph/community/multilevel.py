@@ -43,7 +43,7 @@ class Search:
         return self._communities.labels
 
     def improve(self, refine_up_to: int) -> None:
-        """One pass down the levels and back. Levels of at most `refine_up_to` nodes get Leiden's refinement."""
+        """One pass down the levels and back. Levels of up to `refine_up_to` nodes are refined."""
         if _descend(
             self._backend, self._level, self._communities, self._start, refine_up_to, self._salts.draw(), 0
         ):

@@ -102,7 +102,8 @@ def _leading_ends(names: Sequence[Any], weights: list[int | None]) -> tuple[int,
     if len(free) > 2 and _plain(names[0]) in ("", "unnamed0", "id", "index", "edgeid"):
         if _plain(names[0]) == "id":
             raise InputError(
-                "cannot tell whether the column 'id' holds nodes; give source= and target= (--source, --target)"
+                "cannot tell whether the column 'id' holds nodes;"
+                " give source= and target= (--source, --target)"
             )
         free = free[1:]
     if len(free) < 2:

@@ -86,9 +86,10 @@ def _columns_in_range(matrix: Any) -> bool:
 def _from_frame(frame: Any, directed: bool | None, weight: Weight) -> Parts:
     names = list(getattr(frame, "column_names", frame.columns))
     index = getattr(frame, "index", None)
-    if index is not None and len(index) == len(names) and set(index) == set(names):
-        if names != list(range(len(names))) or len(names) > 3:  # else as likely a short edge list
-            return _from_matrix(frame.loc[names].to_numpy(), directed, weight, object_array(names))
+    is_square = index is not None and len(index) == len(names) and set(index) == set(names)
+    # Two or three unnamed columns are an edge list, however many rows it has.
+    if is_square and names not in ([0, 1], [0, 1, 2]):
+        return _from_matrix(frame.loc[names].to_numpy(), directed, weight, object_array(names))
 
     def column(position: int) -> Array:
         return as_column(f"the column {names[position]!r}", frame[names[position]])

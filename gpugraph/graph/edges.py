@@ -179,9 +179,5 @@ def assemble(
 
 def _may_be_mirrored(src: Array, dst: Array) -> bool:
     """A quick test that most lists with each edge in one direction fail."""
-    if src.size == 0:
-        return False
-    for row in range(0, src.size, src.size // 2 + 1):
-        if not ((src == dst[row]) & (dst == src[row])).any():
-            return False
-    return True
+    rows = range(0, src.size, src.size // 2 + 1)
+    return src.size > 0 and all(((src == dst[row]) & (dst == src[row])).any() for row in rows)

@@ -105,7 +105,7 @@ class Graph:
 
     def edges(self) -> tuple[Array, Array, Array]:
         """Each edge once, as positions `src` and `dst` and a weight, sorted; `src <= dst` if undirected."""
-        src, dst, weights = entries(self.home, self._parts.csr)
+        src, dst, weights = entries(self.home, self.arcs(self.home))
         listed = self.home.xp.ones(src.size, bool) if self.directed else src <= dst
         src = src[listed]
         return src, dst[listed], self.home.xp.ones(src.size) if weights is None else weights[listed]
@@ -160,7 +160,7 @@ class Graph:
 
     @cached_property
     def _loops(self) -> tuple[int, float]:
-        weights = loop_weights(self.home, self._parts.csr)
+        weights = loop_weights(self.home, self.arcs(self.home))
         return int(self.home.xp.count_nonzero(weights)), float(weights.sum())
 
 

@@ -93,8 +93,8 @@ def _parse(text: str, delimiter: str) -> list[Cells]:
     for line, cells in dialect.rows(dialect.lines(text), delimiter):
         if any(cells[width:]) or (len(cells) < width and (delimiter == dialect.SPACES or len(cells) < 2)):
             raise InputError(
-                f"line {line} has {len(cells)} columns and line {first_line} has {width}, parted by {delimiter!r};"
-                " mend it, or name the delimiter with delimiter= (--delimiter)"
+                f"line {line} has {len(cells)} columns and line {first_line} has {width},"
+                f" parted by {delimiter!r}; mend it, or name the delimiter with delimiter= (--delimiter)"
             )
         for column, cell in zip(columns, cells + [""] * width, strict=False):
             column.append(cell)
@@ -130,7 +130,7 @@ def _parse_with_arrow(text: str, delimiter: str, width: int) -> list[Cells]:
 
 
 def _has_header(first: Sequence[str], columns: list[Cells]) -> bool:
-    if named_ends(first) or any(map(is_weight_name, first)) or first[0] == "":
+    if named_ends(first) or any(map(is_weight_name, first)) or first[0].lower() in ("", "id"):
         return True
     if any(map(is_number, first)) or len(columns[0]) == 1 or len(columns) == 1:
         return False

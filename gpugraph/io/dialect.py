@@ -116,7 +116,7 @@ def blank_comments(text: str, delimiter: str, comments: str | None) -> tuple[str
 
 
 def _marked_rows(marked: dict[int, str], unmarked: str, delimiter: str) -> list[int]:
-    """The marked lines that are rows after all: a header such as "#node1,node2", or an edge between hashtags."""
+    """The marked lines that are rows after all: a header like "#from,to", or edges between hashtags."""
     numbered = list(islice(rows(lines(unmarked), delimiter), SAMPLE))
     top, sample = (numbered[0][0] if numbered else math.inf), [cells for _, cells in numbered]
     split = {index: _cells(line, delimiter) for index, line in marked.items()}

@@ -85,7 +85,7 @@ def _adjusted(both: int, first: int, second: int, pairs: int) -> float:
 
 
 def _expected_information(table: Contingency) -> float:
-    """The mean mutual information of labellings with these sizes, summed once for each pair of distinct sizes."""
+    """The mean mutual information of labellings with these sizes, by pairs of distinct sizes."""
     from scipy.special import gammaln
 
     def log_choose(total: Array, chosen: Array) -> Array:

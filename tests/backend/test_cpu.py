@@ -138,7 +138,11 @@ def test_the_number_of_threads(monkeypatch):
 
 @pytest.mark.skipif(not hasattr(os, "sched_setaffinity"), reason="no CPU affinity")
 def test_the_pool_honours_cpu_affinity():
-    code = "import os, gpugraph; os.sched_setaffinity(0, [min(os.sched_getaffinity(0))]); print(gpugraph.backend.thread_count())"
+    code = """
+        import os, gpugraph
+        os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
+        print(gpugraph.backend.thread_count())
+    """
     assert python(code) == "1"
 
 

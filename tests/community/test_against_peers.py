@@ -76,14 +76,15 @@ def test_cpm_resolution_is_a_density_in_units_of_weight(directed, threshold):
     assert counts == [1, 2]
 
 
-def test_the_directed_objective_is_the_one_maximised():
-    g = random_graph(150, 500, directed=True)
-    labels = gg.leiden(g, n_iterations=None).labels
-    quality = gg.metrics.modularity(g, labels)
-    blind = gg.leiden(gg.Graph(g.to_scipy(), directed=False), n_iterations=None).labels
-    assert quality > gg.metrics.modularity(g, blind)
-    for u, v in zip(*g.edges()[:2], strict=True):
-        assert gg.metrics.modularity(g, np.where(np.arange(150) == u, labels[v], labels)) < quality + 1e-3
+@pytest.mark.parametrize("method", METHODS)
+def test_groups_that_only_direction_reveals(method):
+    """Leicht and Newman's example: every pair is linked, and arcs between the two groups all go one way."""
+    rng, truth = np.random.default_rng(0), np.arange(60) // 30
+    low, high = np.triu_indices(60, 1)
+    is_turned = (truth[low] == truth[high]) & (rng.random(low.size) < 0.5)
+    g = gg.Graph.from_edges(np.where(is_turned, high, low), np.where(is_turned, low, high), directed=True)
+    assert ari(method(g), truth) == 1
+    assert method(gg.Graph(g.to_scipy(), directed=False)).n_communities == 1
 
 
 @pytest.mark.parametrize("method", METHODS)

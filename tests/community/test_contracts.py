@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy import sparse
 
 import gpugraph as gg
 from gpugraph.backend import cpu
@@ -72,8 +73,8 @@ def test_one_seed_gives_the_same_result_on_any_number_of_threads(method, kind):
     pd.testing.assert_frame_equal(results[0], results[2], check_exact=True)
 
 
-def test_interpreted_routines_give_what_compiled_ones_do(method, monkeypatch):
-    g = random_graph(3000, 20_000, weighted=True)
+def test_the_paths_for_large_graphs_give_what_those_for_small_ones_do(method, monkeypatch):
+    g = gg.Graph(random_graph(3000, 9000, weighted=True).to_scipy() + sparse.eye_array(3000))
     compiled = method(g)
     monkeypatch.setattr(cpu, "COMPILED_UP_TO", -1)
     monkeypatch.setattr(cpu, "ITEMS_PER_CALL", 500)

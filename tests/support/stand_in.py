@@ -81,8 +81,8 @@ def _forward(name):
         setattr(DeviceArray, name, method)
 
 
-_OPERATORS = """abs add and bool eq float floordiv ge getitem gt index int invert le len lshift lt matmul mod mul ne neg or
-    pow rshift setitem sub truediv xor"""
+_OPERATORS = """abs add and bool eq float floordiv ge getitem gt index int invert le len
+    lshift lt matmul mod mul ne neg or pow rshift setitem sub truediv xor"""
 for _name, _prefix in itertools.product(_OPERATORS.split(), ("", "r", "i")):
     _forward(f"__{_prefix}{_name}__")
 

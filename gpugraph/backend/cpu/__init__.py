@@ -24,6 +24,7 @@ from gpugraph.backend.language import Array, Table
 COMPILED_UP_TO = 1 << 22
 #: Enough for most routines. Pages that are never touched cost nothing.
 ARENA_BYTES_PER_ENTRY = 160
+MOST_ARENA_BYTES = 1 << 27
 #: A launch returns to Python after this many items, also for the sake of Ctrl-C.
 ITEMS_PER_CALL = 1 << 20
 
@@ -62,7 +63,8 @@ class CpuBackend(Backend):
             return super().run(routine, arguments)
         self._check_stop()
         threads = self.threads if size >= SHARED_FROM else 1
-        return call_with_helpers(threads, load(routine), ARENA_BYTES_PER_ENTRY * (size + 1000), *arguments)
+        arena_bytes = min(ARENA_BYTES_PER_ENTRY * (size + 1000), MOST_ARENA_BYTES)
+        return call_with_helpers(threads, load(routine), arena_bytes, *arguments)
 
     def _check_stop(self) -> None:
         if self._stop and self._stop.is_set():

@@ -15,6 +15,11 @@ from gpugraph.backend.cpu import crew
 from gpugraph.backend.cpu.loader import Compiled, load
 from gpugraph.errors import InputError
 
+if sys.platform == "win32":
+    _give_way = ctypes.windll.kernel32.SwitchToThread
+else:
+    _give_way = ctypes.CDLL(None).sched_yield
+
 _chosen_threads: int | None = None
 _pool: "Pool | None" = None
 #: Held by the caller whom the helpers serve. Others work alone meanwhile, to the same result.
@@ -46,15 +51,10 @@ class Pool:
     """Helpers that spin in compiled code while there is work, and sleep when there is none."""
 
     def __init__(self, threads: int) -> None:
-        give_way = (
-            ctypes.windll.kernel32.SwitchToThread
-            if sys.platform == "win32"
-            else ctypes.CDLL(None).sched_yield
-        )
         self.threads = threads
         self.board = np.zeros(crew.TICKETS + threads * crew.LINE, np.int64)
         self.board[crew.THREADS] = threads
-        self.board[crew.YIELD] = ctypes.cast(give_way, ctypes.c_void_p).value
+        self.board[crew.YIELD] = ctypes.cast(_give_way, ctypes.c_void_p).value or 0
         self._board_address = self.board.ctypes.data
         self._alarms = [threading.Event() for _ in range(threads - 1)]
         self._helpers = [

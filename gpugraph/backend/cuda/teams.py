@@ -8,7 +8,7 @@ degrees. Only hubs, whose tables outgrow shared memory, take a second launch, wi
 from typing import Any
 
 from gpugraph.backend import language
-from gpugraph.backend.kernel import blank
+from gpugraph.backend.kernel import Function, blank
 from gpugraph.backend.language import Array, Int64s, atomic_add, atomic_swap_if, float64, int32, int64
 
 WARP_BITS = 5
@@ -101,9 +101,9 @@ def _team_add(array: Array, index: int, amount: int) -> int:
     return atomic_add(array, index, amount)
 
 
-THREAD_TEAM = {language.on_cpu: _on_cpu}
-_MANY_LANES = {**THREAD_TEAM, language.claim: _claim, language.team_add: _team_add}
-WARP_TEAM = {
+THREAD_TEAM: dict[Function, Function] = {language.on_cpu: _on_cpu}
+_MANY_LANES: dict[Function, Function] = {**THREAD_TEAM, language.claim: _claim, language.team_add: _team_add}
+WARP_TEAM: dict[Function, Function] = {
     **_MANY_LANES,
     language.lane: _warp_lane,
     language.lanes: _warp_lanes,
@@ -112,7 +112,7 @@ WARP_TEAM = {
     language.team_sum_float: _warp_sum,
     language.team_max: _warp_max,
 }
-BLOCK_TEAM = {
+BLOCK_TEAM: dict[Function, Function] = {
     **_MANY_LANES,
     language.lane: _block_lane,
     language.lanes: _block_lanes,
