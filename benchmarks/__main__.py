@@ -27,7 +27,7 @@ def main():
         "sections", nargs="*", metavar="SECTION", help=f"any of {', '.join(SECTIONS)}; by default all but gpu"
     )
     parser.add_argument("--out", type=Path, help="a folder for the figures as JSON")
-    parser.add_argument("--graphs", nargs="+", help="only these graphs of the suite")
+    parser.add_argument("--graphs", nargs="+", help="only these graphs")
     parser.add_argument("--limit", type=float, default=90, help="seconds after which a run is stopped")
     parser.add_argument("--edges", type=float, default=1e8, help="the size of the graphs for memory and gpu")
     options = parser.parse_args()

@@ -13,8 +13,9 @@ from benchmarks.measure import reset_peak, resident_bytes, timed
 from gpugraph.backend import choose
 
 
-def large_graphs(edges):
+def large_graphs(options):
     """Planted communities, hubs, and equal degrees; each with the seconds it took to make."""
+    edges = options.edges
     scale = max(round(math.log2(edges / 12)), 1)
     makers = {
         "lfr": lambda: gg.generators.lfr(int(edges / 10), mu=0.3, max_degree=200, max_community=1000).graph,
@@ -22,12 +23,13 @@ def large_graphs(edges):
         "grid": lambda: suite.grid(int(math.sqrt(edges / 2))),
     }
     for name, make in makers.items():
-        yield name, *timed(make)
+        if not options.graphs or name in options.graphs:
+            yield name, *timed(make)
 
 
 def memory(report, options):
     gg.ecg(gg.generators.lfr(4000).graph)
-    for name, seconds, g in large_graphs(options.edges):
+    for name, seconds, g in large_graphs(options):
         report.add(graph=name, nodes=g.n_nodes, edges=g.n_edges, **{"seconds to generate": seconds})
         for method in (gg.louvain, gg.leiden, gg.ecg):
             reset_peak()
@@ -49,7 +51,7 @@ def gpu(report, options):
     for small in (gg.generators.rmat(14).graph, gg.generators.lfr(4000).graph):
         for method in (gg.louvain, gg.leiden, gg.ecg):
             run(method, small)
-    for name, _, host in large_graphs(options.edges):
+    for name, _, host in large_graphs(options):
         with_upload, first = timed(run, gg.louvain, host)
         g = gg.Graph.from_edges(*map(device.asarray, host.edges()[:2]), n_nodes=host.n_nodes)
         seconds = {

@@ -8,13 +8,16 @@ import numpy as np
 from gpugraph.backend.language import Array
 from gpugraph.community.job import Job
 from gpugraph.community.level import Level
+from gpugraph.community.multilevel import Course
 from gpugraph.community.partition import Partition
 from gpugraph.errors import ConvergenceWarning
+from gpugraph.graph.csr import MOST_NODES
 from gpugraph.metrics.quality import modularity_of_codes
 from gpugraph.options import one_of, whole_number
 
-#: A first iteration that others follow refines only levels this small; the next one refines them all.
-CHEAP_TO_REFINE = 4096
+FULL_PASS = Course(refine_up_to=MOST_NODES, polish_from=0)
+#: A first pass from singletons leaves the costly levels' refining and polishing to the pass that follows.
+WARM_UP = Course(refine_up_to=512, polish_from=1)
 #: With `n_iterations=None`: the gain, as a share of the total weight, below which it stops, and its cap.
 LEAST_GAIN = 1e-6
 MOST_ITERATIONS = 200
@@ -66,14 +69,14 @@ def leiden_labels(job: Job, level: Level, n_iterations: int = 2) -> Array:
     search = job.search(level)
     for iteration in range(n_iterations):
         is_warm_up = iteration == 0 and n_iterations > 1 and job.initial is None
-        search.improve(refine_up_to=CHEAP_TO_REFINE if is_warm_up else job.graph.n_nodes)
+        search.improve(WARM_UP if is_warm_up else FULL_PASS)
     return search.labels
 
 
 def _labels_when_stable(job: Job, cpm: bool) -> Array:
     search, best, best_quality = job.search(job.level(cpm=cpm)), job.singletons(), -np.inf
     for _ in range(MOST_ITERATIONS):
-        search.improve(refine_up_to=job.graph.n_nodes)
+        search.improve(FULL_PASS)
         gain = (quality := _quality(job, search.labels, cpm)) - best_quality
         if gain > 0:
             best, best_quality = search.labels.copy(), quality

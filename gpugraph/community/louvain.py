@@ -5,6 +5,7 @@ from typing import Any
 from gpugraph.backend.language import Array
 from gpugraph.community.job import Job
 from gpugraph.community.level import Level
+from gpugraph.community.multilevel import Course
 from gpugraph.community.partition import Partition
 
 
@@ -42,5 +43,5 @@ def louvain(
 
 def louvain_labels(job: Job, level: Level) -> Array:
     search = job.search(level)
-    search.improve(refine_up_to=0)
+    search.improve(Course(refine_up_to=0, polish_from=0))
     return search.labels

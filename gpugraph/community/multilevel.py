@@ -1,6 +1,7 @@
 """The multilevel search that Louvain, Leiden and ECG share."""
 
 import warnings
+from typing import NamedTuple
 
 from gpugraph.backend import Backend
 from gpugraph.backend.kernel import kernel, routine
@@ -27,6 +28,13 @@ TOLERANCE_UP = 0.04
 MOST_LEVELS = 200
 
 
+class Course(NamedTuple):
+    """What a pass does beyond moving nodes and contracting."""
+
+    refine_up_to: int  # levels of up to this many nodes are refined before they are contracted
+    polish_from: int  # on the way back, nodes move again at this depth and below
+
+
 class Search:
     """The communities of one level, and the passes that improve them."""
 
@@ -42,14 +50,12 @@ class Search:
     def labels(self) -> Array:
         return self._communities.labels
 
-    def improve(self, refine_up_to: int) -> None:
-        """One pass down the levels and back. Levels of up to `refine_up_to` nodes are refined."""
+    def improve(self, course: Course) -> None:
+        """One pass down the levels and back."""
         if _descend(
-            self._backend, self._level, self._communities, self._start, refine_up_to, self._salts.draw(), 0
+            self._backend, self._level, self._communities, self._start, course, self._salts.draw(), 0
         ):
-            warnings.warn(
-                "local moving was still gaining at its cap on sweeps", ConvergenceWarning, stacklevel=3
-            )
+            warnings.warn("local moving was still gaining at its cap", ConvergenceWarning, stacklevel=3)
         self._start = RESUME
 
 
@@ -59,7 +65,7 @@ def _descend(
     level: Level,
     communities: Communities,
     start: int,
-    refine_up_to: int,
+    course: Course,
     salt: int,
     depth: int,
 ) -> int:
@@ -74,19 +80,20 @@ def _descend(
     merged = _number(backend, communities, n)
     if merged.k == n or depth == MOST_LEVELS:
         return capped | int(merged.k < n)
-    grouping = _refine(backend, level, merged, salt + SALTS_USED) if n <= refine_up_to else merged
+    grouping = _refine(backend, level, merged, salt + SALTS_USED) if n <= course.refine_up_to else merged
     coarse = contract(backend, level, grouping)
     above = new_communities(backend, coarse.objective)
     if grouping.k > merged.k:
         _inherit(backend, n, grouping.parts, merged.parts, above.labels)
         _weigh_communities(backend, grouping.k, coarse.objective, above)
     resumed = RESUME if grouping.k > merged.k else AFRESH
-    capped = _descend(backend, coarse, above, resumed, refine_up_to, salt + 3 * SALTS_USED, depth + 1)
+    capped = _descend(backend, coarse, above, resumed, course, salt + 3 * SALTS_USED, depth + 1)
     backend.begin_level(depth, n, level.n_entries)
     _project(backend, n, level.objective, grouping, above, communities)
-    return capped | move_nodes(
-        backend, level, communities, RESUME, labels, salt + 2 * SALTS_USED, TOLERANCE_UP
-    )
+    if depth < course.polish_from:
+        return capped
+    salt += 2 * SALTS_USED
+    return capped | move_nodes(backend, level, communities, RESUME, labels, salt, TOLERANCE_UP)
 
 
 def _refine(backend: Backend, level: Level, merged: Grouping, salt: int) -> Grouping:
