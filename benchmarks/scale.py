@@ -27,6 +27,11 @@ def large_graphs(options):
             yield name, *timed(make)
 
 
+def warm_up_graphs():
+    """Between them they use every kernel, those for hubs too."""
+    return [gg.generators.rmat(14).graph, gg.generators.lfr(4000).graph]
+
+
 def memory(report, options):
     gg.ecg(gg.generators.lfr(4000).graph)
     for name, seconds, g in large_graphs(options):
@@ -48,7 +53,7 @@ def gpu(report, options):
         device.synchronize()
         return result
 
-    for small in (gg.generators.rmat(14).graph, gg.generators.lfr(4000).graph):
+    for small in warm_up_graphs():
         for method in (gg.louvain, gg.leiden, gg.ecg):
             run(method, small)
     for name, _, host in large_graphs(options):

@@ -69,6 +69,8 @@ def communities(
     if no_weight and weight is not None:
         raise InputError("give --weight or --no-weight, not both")
     choose(backend, 0)
+    if str(output) in ("-", "/dev/stdout"):  # replacing what it is redirected to could lose that file
+        output = None
     if output:
         _check_output(output, file)
     with shown_status(quiet) as status:

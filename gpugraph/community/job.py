@@ -48,6 +48,7 @@ class Job:
         """The result. Communities are split into their connected pieces, which never lowers the objective."""
         progress.report("scoring")
         g = self.graph
-        labels, k = split_groups(self.backend, self.links, labels)
-        modularity = modularity_of_codes(self.backend, g, labels, k, resolution)
-        return Partition(g.home.asarray(labels), k, modularity, self.backend.name, g.names)
+        labels, sizes = split_groups(self.backend, self.links, labels)
+        modularity = modularity_of_codes(self.backend, g, labels, sizes.size, resolution)
+        home = g.home
+        return Partition(home.asarray(labels), home.asarray(sizes), modularity, self.backend.name, g.names)

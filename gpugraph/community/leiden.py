@@ -12,6 +12,7 @@ from gpugraph.community.multilevel import Course
 from gpugraph.community.partition import Partition
 from gpugraph.errors import ConvergenceWarning
 from gpugraph.graph.csr import MOST_NODES
+from gpugraph.graph.labels import group_sizes
 from gpugraph.metrics.quality import modularity_of_codes
 from gpugraph.options import one_of, whole_number
 
@@ -93,7 +94,7 @@ def _quality(job: Job, labels: Array, cpm: bool) -> float:
     g = job.graph
     quality = modularity_of_codes(job.backend, g, labels, g.n_nodes, 0.0 if cpm else job.resolution)
     if cpm:
-        sizes = job.backend.xp.bincount(labels)
+        sizes = group_sizes(labels, g.n_nodes)
         pairs = int((sizes * (sizes - 1)).sum()) / (1 if g.directed else 2)
         quality -= job.resolution * pairs / g.total_weight
     return quality

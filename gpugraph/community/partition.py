@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from gpugraph.backend import backend_of, to_host
+from gpugraph.backend import to_host
 from gpugraph.backend.language import Array
 
 
@@ -15,8 +15,8 @@ class Partition:
     ----------
     labels
         The communities in node order, numbered by falling size and then by first member.
-    n_communities
-        How many there are. Each is connected.
+    sizes
+        The number of nodes in each community. Each community is connected.
     modularity
         `metrics.modularity` of the labels at the resolution asked for; at resolution 1 after CPM.
     backend
@@ -26,15 +26,14 @@ class Partition:
     """
 
     labels: Array
-    n_communities: int
+    sizes: Array
     modularity: float
     backend: str
     names: Array
 
     @property
-    def sizes(self) -> Array:
-        """The number of nodes in each community."""
-        return backend_of(self.labels).xp.bincount(self.labels) if self.labels.size else self.labels
+    def n_communities(self) -> int:
+        return self.sizes.size
 
     def columns(self) -> dict[str, Array]:
         """The result as a table with a row for each node, in NumPy arrays."""

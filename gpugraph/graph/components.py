@@ -24,8 +24,8 @@ def connected_components(g: Any, *, backend: str | None = None) -> Array:
     return g.home.asarray(labels)
 
 
-def split_groups(backend: Backend, links: Csr, groups: Array) -> tuple[Array, int]:
-    """The connected pieces of each group, numbered by falling size, and how many there are."""
+def split_groups(backend: Backend, links: Csr, groups: Array) -> tuple[Array, Array]:
+    """The connected pieces of each group, numbered by falling size, and their sizes."""
     parents = backend.xp.empty(links.n_rows, np.int32)
     _hook_to_lowest(backend, links.n_rows, links, groups, parents)
     _unite(backend, links.n_rows, links, groups, parents)

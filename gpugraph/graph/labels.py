@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from gpugraph.backend import Backend, backend_of
-from gpugraph.backend.language import Array
+from gpugraph.backend.kernel import kernel
+from gpugraph.backend.language import Array, Int32s, Int64s, atomic_add
 from gpugraph.errors import InputError
 from gpugraph.graph.edges import as_column, number_names
 from gpugraph.graph.graph import Graph
@@ -40,14 +41,27 @@ def encode_for(g: Graph, name: str, labels: Any, backend: Backend) -> Array:
     return backend.asarray(codes)
 
 
-def number_by_size(first_members: Array) -> tuple[Array, int]:
-    """Number groups by falling size, then by first member, given the first member of each node's group."""
+def group_sizes(labels: Array, k: int) -> Array:
+    """How often each label below k occurs. CuPy's `bincount` takes memory for k counts in every block."""
+    backend = backend_of(labels)
+    sizes = backend.xp.zeros(k, np.int64)
+    _count_member(backend, labels.size, labels, sizes)
+    return sizes
+
+
+@kernel(contended=True)
+def _count_member(v: int, labels: Int32s, sizes: Int64s) -> None:
+    atomic_add(sizes, labels[v], 1)
+
+
+def number_by_size(first_members: Array) -> tuple[Array, Array]:
+    """Labels by falling size, then by first member, and the sizes; from each node's group's first member."""
     xp, n = backend_of(first_members).xp, first_members.size
     if n == 0:
-        return first_members, 0
-    sizes = xp.bincount(first_members)
+        return first_members, xp.zeros(0, np.int64)
+    sizes = group_sizes(first_members, n)
     firsts = sizes.nonzero()[0]
     ranked = firsts[(firsts - sizes[firsts] * n).argsort()]
     numbers = xp.empty(sizes.size, np.int32)
     numbers[ranked] = xp.arange(ranked.size, dtype=np.int32)
-    return numbers.take(first_members), ranked.size
+    return numbers.take(first_members), sizes[ranked]

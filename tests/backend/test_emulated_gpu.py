@@ -1,5 +1,7 @@
 """The CUDA path on an emulator and a strict stand-in for CuPy, against the CPU. This is not a GPU."""
 
+import json
+
 import numpy as np
 import pytest
 
@@ -92,7 +94,7 @@ def test_a_host_graph_uploads_once_and_gets_host_results(emulate):
     assert ("up", g.n_entries) in DeviceArray.transfers
     DeviceArray.transfers.clear()
     assert isinstance(gg.louvain(g, backend="cuda", seed=1).labels, np.ndarray)
-    assert DeviceArray.transfers == [("down", g.n_nodes)]
+    assert [direction for direction, _ in DeviceArray.transfers] == ["down", "down"]  # labels and sizes
 
 
 @pytest.mark.parametrize("directed", [False, True])
@@ -170,3 +172,19 @@ def test_the_emulator_notices_races_and_lost_lanes(emulate):
     assert int(out.min()) < 20
     with pytest.raises(AssertionError, match="barrier"):
         Kernel(half_synced, a_warp_wide)(backend, 8, out)
+
+
+def test_the_gpu_benchmark_runs_and_writes_its_figures(emulate, monkeypatch, tmp_path):
+    from benchmarks import report, scale
+
+    emulate()
+    monkeypatch.setattr(report, "describe", dict)
+    monkeypatch.setattr(scale, "large_graphs", lambda options: [("tiny", 0, random_graph(6, 8))])
+    monkeypatch.setattr(scale, "warm_up_graphs", list)
+    scale.gpu(report.Report("gpu", tmp_path), None)
+    rates, profile, equality = json.loads((tmp_path / "gpu.json").read_text())["rows"]
+    assert (rates["entries a second"] > 0, "_choose" in profile, equality["same labels"]) == (
+        True,
+        True,
+        True,
+    )
