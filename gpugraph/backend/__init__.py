@@ -3,7 +3,7 @@
 import os
 from contextlib import suppress
 
-from gpugraph.backend.base import Backend
+from gpugraph.backend.base import Backend, is_on_device, to_host
 from gpugraph.backend.cpu import CpuBackend
 from gpugraph.backend.cpu.pool import set_threads, thread_count
 from gpugraph.backend.language import Array
@@ -39,17 +39,9 @@ def choose(name: str | None, size: int, sample: Array = None) -> Backend:
     return CpuBackend(size)
 
 
-def is_on_device(array: Array) -> bool:
-    return hasattr(array, "__cuda_array_interface__")
-
-
 def backend_of(array: Array, size: int = 0) -> Backend:
     """The backend for work on `array` where it lies."""
     return _cuda() if is_on_device(array) else CpuBackend(size)
-
-
-def to_host(array: Array) -> Array:
-    return array.get() if is_on_device(array) else array
 
 
 def describe() -> dict[str, str]:

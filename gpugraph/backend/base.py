@@ -15,6 +15,14 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 
+def is_on_device(array: Array) -> bool:
+    return hasattr(array, "__cuda_array_interface__")
+
+
+def to_host(array: Array) -> Array:
+    return array.get() if is_on_device(array) else array
+
+
 class Backend(ABC):
     """A processor: its array namespace `xp`, and the means to run kernels on its arrays."""
 

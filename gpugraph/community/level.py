@@ -30,7 +30,7 @@ from gpugraph.backend.language import (
     uint8,
 )
 from gpugraph.backend.table import Rows
-from gpugraph.graph.csr import Csr
+from gpugraph.graph.csr import Csr, row_length
 
 #: All the weights of a level add up to less than 2**TOTAL_BITS.
 TOTAL_BITS = 61
@@ -132,7 +132,7 @@ def first_level(
 
 
 def _link_count(v: int, links: Csr) -> int:
-    return links.indptr[v + 1] - links.indptr[v]
+    return row_length(v, links)
 
 
 def _units(csr: Csr, e: int, top: float, scale: float) -> int:

@@ -6,8 +6,8 @@ import numpy as np
 
 from gpugraph.backend import Backend
 from gpugraph.backend.kernel import kernel, routine
-from gpugraph.backend.language import Array, Int32s, Int64s, atomic_add, int32, lane, lanes
-from gpugraph.graph.csr import Csr, loop_weights
+from gpugraph.backend.language import Array, Int32s, Int64s, atomic_add, int32, int64, lane, lanes
+from gpugraph.graph.csr import Csr, loop_weights, row_length
 from gpugraph.graph.graph import as_graph
 
 
@@ -58,8 +58,7 @@ def _peel_shell(backend: Backend, links: Csr, peeling: Peeling, k: int) -> int:
 
 
 def _peel_width(i: int, links: Csr, peeling: Peeling, first: int) -> int:
-    v = peeling.queue[first + i]
-    return links.indptr[v + 1] - links.indptr[v]
+    return row_length(int64(peeling.queue[first + i]), links)
 
 
 @kernel(width=_peel_width, contended=True)

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from gpugraph.backend.base import Backend, Item, Result
+from gpugraph.backend.base import Backend, Item, Result, to_host
 from gpugraph.backend.cpu import crew
 from gpugraph.backend.cpu.crew import SHARED_FROM
 from gpugraph.backend.cpu.loader import load
@@ -42,7 +42,7 @@ class CpuBackend(Backend):
         self._stop = stop
 
     def asarray(self, array: Array) -> Array:
-        return np.ascontiguousarray(array.get() if hasattr(array, "__cuda_array_interface__") else array)
+        return np.ascontiguousarray(to_host(array))
 
     def launch(self, kernel: Kernel, count: int | QueueLength, arguments: Sequence[Any]) -> None:
         assert not isinstance(count, QueueLength)
