@@ -8,20 +8,20 @@ demo: .venv/installed
 	$(BIN)/gpugraph demo
 
 test: .venv/installed-dev
-	$(BIN)/pytest -q
+	$(BIN)/pytest -q -n auto --maxprocesses 4
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
-bench: .venv/installed-dev
+bench: .venv/installed-bench
 	$(BIN)/python -m benchmarks --out "$(OUT)"
 
 # Installs nothing: it uses the Python that has CuPy. The benchmark runs even if a test fails.
 gpu-check:
 	$(PYTHON) -c "from gpugraph.backend import choose; choose('cuda', 0)"
-	timeout 170 $(PYTHON) -m pytest -q tests/test_gpu.py --junitxml="$(OUT)/gpu-tests.xml"; status=$$?; \
+	timeout 170 $(PYTHON) -m pytest -q tests/gpu --junitxml="$(OUT)/gpu-tests.xml"; status=$$?; \
 	timeout 290 $(PYTHON) -m benchmarks gpu --out "$(OUT)" && exit $$status
 
 .venv/installed: pyproject.toml
@@ -31,4 +31,8 @@ gpu-check:
 
 .venv/installed-dev: .venv/installed
 	$(BIN)/python -m pip install --quiet -e ".[dev]"
+	touch $@
+
+.venv/installed-bench: .venv/installed-dev
+	$(BIN)/python -m pip install --quiet -e ".[bench]"
 	touch $@

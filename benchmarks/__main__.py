@@ -8,7 +8,7 @@ from pathlib import Path
 from benchmarks.report import Report
 from gpugraph import BackendError
 
-#: The function of each section, as module and name. All but the last run by default.
+#: The function of each section, as name and module. All but those for a GPU run by default.
 SECTIONS = {
     "louvain": "communities",
     "leiden": "communities",
@@ -17,14 +17,32 @@ SECTIONS = {
     "inputs": "inputs",
     "startup": "startup",
     "memory": "scale",
+    "eigenpairs": "spectral",
+    "clustering": "spectral",
+    "solver": "spectral",
+    "motifs": "motifs",
+    "neighbours": "neighbours",
+    "walks": "walks",
+    "manifold": "manifold",
+    "stochastic": "stochastic",
+    "stochastic_accuracy": "stochastic_accuracy",
+    "classify": "classify",
     "gpu": "scale",
+    "gpu_spectral": "spectral",
+    "gpu_walks": "walks",
+    "gpu_manifold": "manifold",
+    "gpu_stochastic": "stochastic",
+    "gpu_classify": "classify",
 }
 
 
 def main():
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
     parser.add_argument(
-        "sections", nargs="*", metavar="SECTION", help=f"any of {', '.join(SECTIONS)}; by default all but gpu"
+        "sections",
+        nargs="*",
+        metavar="SECTION",
+        help=f"any of {', '.join(SECTIONS)}; by default all but gpu*",
     )
     parser.add_argument("--out", type=Path, help="a folder for the figures as JSON")
     parser.add_argument("--graphs", nargs="+", help="only these graphs")
@@ -33,7 +51,7 @@ def main():
     options = parser.parse_args()
     for unknown in set(options.sections) - set(SECTIONS):
         parser.error(f"there is no section {unknown!r}")
-    for section in options.sections or list(SECTIONS)[:-1]:
+    for section in options.sections or [name for name in SECTIONS if not name.startswith("gpu")]:
         run = getattr(importlib.import_module(f"benchmarks.{SECTIONS[section]}"), section)
         try:
             run(Report(section, options.out), options)

@@ -8,14 +8,20 @@ import gpugraph
 from gpugraph.backend import describe
 
 PACKAGES = {
+    "approx-chol",
     "cupy-cuda12x",
     "cupy-cuda13x",
+    "graphlearning",
     "igraph",
+    "motifcluster",
     "networkit",
     "numba",
     "numpy",
     "partition-igraph",
+    "pyamg",
     "pyarrow",
+    "scikit-learn",
+    "scipy",
 }
 
 

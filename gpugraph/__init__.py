@@ -2,14 +2,19 @@
 
 from gpugraph import generators, metrics
 from gpugraph.backend import set_threads
+from gpugraph.classify import *  # noqa: F403
 from gpugraph.community import EcgPartition, Partition, ecg, leiden, louvain
-from gpugraph.errors import BackendError, ConvergenceWarning, InputError, TooLargeError
+from gpugraph.doubly_stochastic import *  # noqa: F403
+from gpugraph.errors import BackendError, ConvergenceError, ConvergenceWarning, InputError, TooLargeError
 from gpugraph.graph import Graph, connected_components, core_number
 from gpugraph.io import read
+from gpugraph.manifold import *  # noqa: F403
+from gpugraph.walks import *  # noqa: F403
 
 __version__ = "0.1.0"
 __all__ = [
     "BackendError",
+    "ConvergenceError",
     "ConvergenceWarning",
     "EcgPartition",
     "Graph",

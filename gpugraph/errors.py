@@ -13,5 +13,9 @@ class TooLargeError(ValueError):
     """The job does not fit in memory."""
 
 
+class ConvergenceError(ValueError):
+    """A solver could not reach its tolerance."""
+
+
 class ConvergenceWarning(UserWarning):
     """A heuristic was still gaining when it reached its cap."""

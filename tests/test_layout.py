@@ -11,8 +11,8 @@ LAYERS = [
     {"errors", "files", "options", "progress"},
     {"backend"},
     {"graph"},
-    {"generators", "io", "metrics"},
-    {"community"},
+    {"generators", "io", "linalg", "metrics"},
+    {"classify", "community", "doubly_stochastic", "manifold", "spectral", "walks"},
     {"__init__", "__main__", "cli"},
 ]
 HEIGHT = {name: height for height, layer in enumerate(LAYERS) for name in layer}

@@ -31,6 +31,11 @@ class Backend(ABC):
     #: Backends with the same `place` share their arrays.
     place: str
 
+    @property
+    @abstractmethod
+    def sparse(self) -> Any:
+        """`scipy.sparse`, or CuPy's copy of it."""
+
     @abstractmethod
     def asarray(self, array: Array) -> Array:
         """The array on this processor, contiguous; copied only if it has to be."""
@@ -45,6 +50,10 @@ class Backend(ABC):
     @abstractmethod
     def free_memory(self) -> int:
         """The most bytes that a job could still get."""
+
+    def panel(self, shape: tuple[int, ...], dtype: Any) -> Array:
+        """An unwritten array that starts on a cache line, so that no short row straddles two."""
+        return self.xp.empty(shape, dtype)
 
     def run(self, routine: Routine, arguments: Sequence[Any]) -> int:
         return routine.function(self, *arguments)

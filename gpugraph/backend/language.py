@@ -16,14 +16,25 @@ Uint8s: TypeAlias = Annotated[Any, np.dtype(np.uint8)]
 Uint16s: TypeAlias = Annotated[Any, np.dtype(np.uint16)]
 Int32s: TypeAlias = Annotated[Any, np.dtype(np.int32)]
 Int64s: TypeAlias = Annotated[Any, np.dtype(np.int64)]
+Float32s: TypeAlias = Annotated[Any, np.dtype(np.float32)]
 Float64s: TypeAlias = Annotated[Any, np.dtype(np.float64)]
+# For panel kernels. `Reals` and `Panel` hold floats of the launch's precision, 32 or 64 bits.
+REAL, PANEL = object(), object()
+Reals: TypeAlias = Annotated[Any, REAL]
+Panel: TypeAlias = Annotated[Any, REAL, PANEL]
+Panel64: TypeAlias = Annotated[Any, np.dtype(np.float64), PANEL]
 
 uint8: Callable[[Any], int] = np.uint8  # type: ignore[assignment]
 uint16: Callable[[Any], int] = np.uint16  # type: ignore[assignment]
 int32: Callable[[Any], int] = np.int32  # type: ignore[assignment]
 int64: Callable[[Any], int] = np.int64  # type: ignore[assignment]
 uint64: Callable[[Any], int] = np.uint64  # type: ignore[assignment]
+float32: Callable[[Any], float] = np.float32  # type: ignore[assignment]
 float64: Callable[[Any], float] = np.float64
+sqrt: Callable[[float], float] = np.sqrt
+exp: Callable[[float], float] = np.exp
+log: Callable[[float], float] = np.log
+fabs: Callable[[float], float] = np.fabs
 
 
 class Table(NamedTuple):
@@ -66,6 +77,20 @@ def team_sum_float(value: float) -> float:
 
 def team_max(value: int) -> int:
     return value
+
+
+def team_max_float(value: float) -> float:
+    return value
+
+
+def real(value: Any) -> Any:
+    """In a panel kernel: a number or a panel's element, as an element of a `Panel`."""
+    raise NotImplementedError
+
+
+def widen(value: Any) -> Any:
+    """The same, as an element of a `Panel64`."""
+    raise NotImplementedError
 
 
 def atomic_add(array: Array, index: int, amount: int) -> int:

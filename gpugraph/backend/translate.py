@@ -14,6 +14,8 @@ from collections.abc import Callable, Mapping, Sequence
 from types import FunctionType
 from typing import Any
 
+from numpy import ufunc
+
 from gpugraph.backend.kernel import Function, flatten, is_bundle
 
 _serial = itertools.count()
@@ -35,7 +37,7 @@ class Translator:
         self._helpers: dict[Function, Any] = {}
 
     def meaning(self, value: Any) -> Any:
-        return self.meanings.get(value, value) if isinstance(value, FunctionType) else value
+        return self.meanings.get(value, value) if isinstance(value, FunctionType | ufunc) else value
 
     def bundles(self, function: Function) -> dict[str, list[str]]:
         """The parameters to spell out, and the names of their fields."""
@@ -44,6 +46,9 @@ class Translator:
             for name, annotation in function.__annotations__.items()
             if is_bundle(annotation)
         }
+
+    def parse(self, function: Function) -> ast.FunctionDef:
+        return _parse(function)
 
     def rewriter(self, *context: Any) -> "Rewriter":
         return Rewriter(self, *context)
@@ -72,7 +77,7 @@ class Translator:
         `signature` replaces its parameter list. A template's `*arguments` stands for that many
         variables, and `names` gives its blanks their values.
         """
-        definition = _parse(function)
+        definition = self.parse(function)
         bundles, starred = self.bundles(function), [f"argument_{i}" for i in range(arguments)]
         rewriter = self.rewriter({**function.__globals__, **(names or {})}, bundles, starred)
         if signature is None:

@@ -8,7 +8,7 @@ import typer
 
 from gpugraph.cli.communities import communities
 from gpugraph.cli.system import demo, info
-from gpugraph.errors import BackendError, InputError, TooLargeError
+from gpugraph.errors import BackendError, ConvergenceError, InputError, TooLargeError
 
 app = typer.Typer(
     help="Fast, repeatable graph analytics on NVIDIA GPUs and CPUs.",
@@ -37,7 +37,7 @@ def main(arguments: list[str] | None = None) -> int:
         return 1
     except OSError as error:
         return _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error))
-    except (InputError, BackendError, TooLargeError) as error:
+    except (InputError, BackendError, ConvergenceError, TooLargeError) as error:
         return _fail(str(error))
     except MemoryError:
         return _fail("out of memory")

@@ -13,7 +13,6 @@ from gpugraph.graph import as_graph
 from gpugraph.graph.components import split_groups
 from gpugraph.graph.csr import Csr
 from gpugraph.graph.labels import encode_for
-from gpugraph.metrics.quality import modularity_of_codes
 from gpugraph.options import Salts, real_number
 
 
@@ -47,8 +46,5 @@ class Job:
     def partition(self, labels: Array, resolution: float) -> Partition:
         """The result. Communities are split into their connected pieces, which never lowers the objective."""
         progress.report("scoring")
-        g = self.graph
         labels, sizes = split_groups(self.backend, self.links, labels)
-        modularity = modularity_of_codes(self.backend, g, labels, sizes.size, resolution)
-        home = g.home
-        return Partition(home.asarray(labels), home.asarray(sizes), modularity, self.backend.name, g.names)
+        return Partition.of(self.graph, self.backend, labels, sizes, resolution)

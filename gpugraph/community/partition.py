@@ -1,10 +1,12 @@
 """The result of community detection."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
-from gpugraph.backend import to_host
+from gpugraph.backend import Backend, to_host
 from gpugraph.backend.language import Array
+from gpugraph.graph import Graph
+from gpugraph.metrics.quality import modularity_of_codes
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -16,7 +18,7 @@ class Partition:
     labels
         The communities in node order, numbered by falling size and then by first member.
     sizes
-        The number of nodes in each community. Each community is connected.
+        The number of nodes in each community.
     modularity
         `metrics.modularity` of the labels at the resolution asked for; at resolution 1 after CPM.
     backend
@@ -30,6 +32,19 @@ class Partition:
     modularity: float
     backend: str
     names: Array
+
+    @classmethod
+    def of(
+        cls, g: Graph, backend: Backend, labels: Array, sizes: Array, resolution: float = 1.0, **more: Any
+    ) -> Self:
+        """The result for numbered labels on `backend`. For modularity, each node labelled -1 stands alone."""
+        codes, k = labels, sizes.size
+        if unlabelled := g.n_nodes - int(sizes.sum()):
+            codes = labels.copy()
+            codes[labels < 0] = backend.xp.arange(k, k + unlabelled, dtype=labels.dtype)
+        modularity = modularity_of_codes(backend, g, codes, k + unlabelled, resolution)
+        home = g.home
+        return cls(home.asarray(labels), home.asarray(sizes), modularity, backend.name, g.names, **more)
 
     @property
     def n_communities(self) -> int:

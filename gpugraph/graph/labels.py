@@ -7,7 +7,7 @@ import numpy as np
 
 from gpugraph.backend import Backend, backend_of
 from gpugraph.backend.kernel import kernel
-from gpugraph.backend.language import Array, Int32s, Int64s, atomic_add
+from gpugraph.backend.language import Array, Int32s, Int64s, atomic_add, atomic_max
 from gpugraph.errors import InputError
 from gpugraph.graph.edges import as_column, number_names
 from gpugraph.graph.graph import Graph
@@ -52,6 +52,27 @@ def group_sizes(labels: Array, k: int) -> Array:
 @kernel(contended=True)
 def _count_member(v: int, labels: Int32s, sizes: Int64s) -> None:
     atomic_add(sizes, labels[v], 1)
+
+
+@kernel(contended=True)
+def _note_first_member(v: int, labels: Int32s, n: int, distances_from_end: Int64s) -> None:
+    if labels[v] >= 0 and distances_from_end[labels[v]] < n - v:
+        atomic_max(distances_from_end, labels[v], n - v)
+
+
+def renumber(labels: Array, k: int) -> tuple[Array, Array, Array]:
+    """Labels below k, by falling size and then by first member; -1 stays.
+
+    Also returns the sizes of the groups that have members, and all k old labels in their new order.
+    """
+    backend, n = backend_of(labels), labels.size
+    xp = backend.xp
+    sizes, from_end = group_sizes(labels + np.int32(1), k + 1)[1:], xp.zeros(k, np.int64)
+    _note_first_member(backend, n, labels, n, from_end)
+    order = xp.lexsort(xp.stack([xp.arange(k), -from_end, -sizes]))
+    numbers = xp.full(k + 1, -1, np.int32)
+    numbers[order] = xp.arange(k, dtype=np.int32)
+    return numbers[labels], sizes[order][: int(xp.count_nonzero(sizes))], order
 
 
 def number_by_size(first_members: Array) -> tuple[Array, Array]:

@@ -31,14 +31,8 @@ def transpile(monkeypatch):
     def strict_operate(operator, operands, env):
         result = operate(operator, operands, env)
         dtype = getattr(getattr(result, "ctype", None), "dtype", np.dtype(float))
-        if dtype.itemsize < 8 and type(operator).__name__ in (
-            "Add",
-            "Sub",
-            "Mult",
-            "LShift",
-            "Invert",
-            "USub",
-        ):
+        can_overflow = type(operator).__name__ in ("Add", "Sub", "Mult", "LShift", "Invert", "USub")
+        if dtype.itemsize < 8 and dtype.kind != "f" and can_overflow:
             raise TypeError(f"narrows arithmetic to {dtype}")
         return result
 
@@ -81,7 +75,8 @@ def compile_to_binary(monkeypatch):
 @pytest.mark.parametrize(("kernel", "hubs"), LAUNCHERS, ids=lambda value: getattr(value, "name", value))
 def test_kernel_compiles(transpile, compile_to_binary, kernel, hubs):
     source, name, options = transpile(kernel, hubs)
-    assert not re.search(r"\bfloat\b", source), "32-bit floats crept in"
+    if all(parameter.dtype != np.float32 for parameter in kernel.parameters):
+        assert not re.search(r"\bfloat\b", source), "32-bit floats crept in"
     for architecture in ("75", "90") if kernel.has_table else ("90",):
         assert name.encode() + b"\0" in compile_to_binary(source, options, architecture)
 

@@ -9,8 +9,9 @@ import gpugraph as gg
 from gpugraph.backend.kernel import Kernel
 from gpugraph.backend.language import Int64s, lane, lanes, sync
 from gpugraph.community import contraction
+from gpugraph.graph.labels import renumber
 from tests.support.graphs import random_graph
-from tests.support.kernels import LAUNCHERS
+from tests.support.kernels import launchers_in
 from tests.support.parity import assert_same_partition
 
 
@@ -76,9 +77,11 @@ def test_device_data_stays_on_the_device_through_every_kernel(emulate):
     cores, components = gg.core_number(g[1]), gg.connected_components(g[1])
     assert gg.metrics.modularity(g[1], result.labels) == pytest.approx(result.modularity)
     assert gg.metrics.agri(g[1], result.labels, result.labels) == 1
+    assert (renumber(result.labels, result.n_communities)[0] == result.labels).all()
     assert DeviceArray.transfers == []
     assert all(isinstance(array, DeviceArray) for array in [*arrays, cores, components])
-    assert backend.emulator.launched == {(kernel.name, hubs) for kernel, hubs in LAUNCHERS}
+    structure = (f"graph.{module}" for module in ("components", "cores", "csr", "edges", "labels"))
+    assert backend.emulator.launched >= launchers_in("community", "metrics", *structure)
     assert_same_partition(result, gg.ecg(host, ensemble_size=2, final="leiden", backend="cpu"))
     assert cores.tolist() == gg.core_number(host, backend="cpu").tolist()
     assert components.tolist() == gg.connected_components(host, backend="cpu").tolist()

@@ -108,19 +108,28 @@ class SparseMatrix:
         return wrap(getattr(self._matrix, name))
 
 
-class StandIn:
+class Namespace:
+    """The functions of the module `host` that the module `device` has too."""
+
+    def __init__(self, host, device):
+        self._host, self._device = host, device
+
+    def __getattr__(self, name):
+        return on_device(getattr(self._host, name), getattr(self._device, name))
+
+
+class StandIn(Namespace):
     """The `cupy` module."""
 
     def __init__(self, multiprocessors=1, memory=2**34):
+        super().__init__(np, cupy)
         attributes = {"MultiProcessorCount": multiprocessors}
         device = SimpleNamespace(
             id=0, attributes=attributes, mem_info=(memory, memory), synchronize=lambda: None
         )
         assert all(hasattr(cupy.cuda.Device, name) for name in vars(device))
         self.cuda = SimpleNamespace(Device=lambda: device)
-
-    def __getattr__(self, name):
-        return on_device(getattr(np, name), getattr(cupy, name))
+        self.linalg = Namespace(np.linalg, cupy.linalg)
 
     def get_default_memory_pool(self):
         assert hasattr(cupy.get_default_memory_pool(), "free_bytes")

@@ -1,6 +1,7 @@
 """The CPU backend: NumPy arrays, and kernels compiled by Numba."""
 
 import ctypes
+import math
 import os
 import sys
 import threading
@@ -27,6 +28,7 @@ ARENA_BYTES_PER_ENTRY = 160
 MOST_ARENA_BYTES = 1 << 27
 #: A launch returns to Python after this many items, also for the sake of Ctrl-C.
 ITEMS_PER_CALL = 1 << 20
+CACHE_LINE = 64
 
 
 class CpuBackend(Backend):
@@ -40,6 +42,17 @@ class CpuBackend(Backend):
         self.size = size
         self.threads = threads or (thread_count() if size >= SHARED_FROM else 1)
         self._stop = stop
+
+    @property
+    def sparse(self) -> Any:
+        import scipy.sparse
+
+        return scipy.sparse
+
+    def panel(self, shape: tuple[int, ...], dtype: Any) -> Array:
+        n_bytes = math.prod(shape) * np.dtype(dtype).itemsize
+        memory = np.empty(n_bytes + CACHE_LINE, np.uint8)
+        return np.ndarray(shape, dtype, memory, -memory.ctypes.data % CACHE_LINE)
 
     def asarray(self, array: Array) -> Array:
         return np.ascontiguousarray(to_host(array))

@@ -5,6 +5,7 @@ for a negative index on every access.
 """
 
 import re
+from functools import cache
 from typing import Any
 
 import llvmlite.binding as llvm
@@ -12,9 +13,9 @@ import numba
 from numba import types
 
 from gpugraph.backend import language
-from gpugraph.backend.cpu import intrinsics, routines
+from gpugraph.backend.cpu import intrinsics, routines, vectors
 from gpugraph.backend.cpu.intrinsics import advance
-from gpugraph.backend.kernel import Function, Kernel, Program, blank
+from gpugraph.backend.kernel import Function, Kernel, Program, Variant, blank
 from gpugraph.backend.language import Int32s, Int64s, Table, int32
 from gpugraph.backend.translate import Native, Translator
 
@@ -42,6 +43,14 @@ _ALONE = Translator({**_HINTS, language.push_if: _push_without_branch}, _inline)
 _AMONG_THREADS = Translator({**_HINTS, **_ATOMICS}, _inline)
 _ROUTINES = routines.RoutineTranslator({**_ATOMICS, **routines.MEANINGS}, _inline)
 
+
+@cache
+def _for_panels(variant: Variant) -> Translator:
+    casts = {language.real: numba.from_dtype(variant.precision), language.widen: types.float64}
+    meanings = {cast: Native(vectors.cast_to(kind, variant.columns)) for cast, kind in casts.items()}
+    return Translator({**_AMONG_THREADS.meanings, **meanings}, _inline)
+
+
 # Templates of the entry points: these, and the starred names, are filled in for each kernel.
 unpack, body = blank(), blank()
 
@@ -66,6 +75,7 @@ def _entry_point(program: Program) -> Function:
     template, arguments = routines.entry, len(program.annotations)
     if isinstance(program, Kernel):
         translator = _ALONE if program.contended else _AMONG_THREADS
+        translator = _for_panels(program.variant) if program.variant else translator
         template = _table_kernel_entry if program.has_table else _kernel_entry
         arguments = len(program.parameters) - len(Table._fields) * program.has_table
     blanks = {"unpack": intrinsics.unpacker(program, translator is _ROUTINES), "body": program.function}

@@ -10,7 +10,8 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from gpugraph.backend.kernel import Program, flatten, is_bundle
+from gpugraph.backend.cpu.vectors import PanelPointer
+from gpugraph.backend.kernel import Program, Variant, flatten, is_bundle
 
 _WORD = ir.IntType(64)
 
@@ -118,21 +119,23 @@ def _store_on_stack(_context: Any, builder: Any, _signature: Any, values: Any) -
     return builder.ptrtoint(cgutils.alloca_once_value(builder, values[0]), _WORD)
 
 
-def _types(annotations: Mapping[str, Any], nested: bool) -> list[Any]:
+def _types(annotations: Mapping[str, Any], nested: bool, variant: Variant | None = None) -> list[Any]:
     kinds = []
     for name, annotation in annotations.items():
         if nested and is_bundle(annotation):
             kinds.append(types.BaseTuple.from_types(_types(annotation.__annotations__, True), annotation))
             continue
-        for parameter in flatten({name: annotation}):
+        for parameter in flatten({name: annotation}, variant):
             kind = numba.from_dtype(parameter.dtype)
-            kinds.append(types.CPointer(kind) if parameter.is_array else kind)
+            if parameter.is_array:
+                kind = PanelPointer(kind, parameter.columns) if parameter.columns else types.CPointer(kind)
+            kinds.append(kind)
     return kinds
 
 
 def unpacker(program: Program, nested: bool) -> Any:
     """Reads a launch's words as a tuple: flat, or with its bundles, which lie the same in memory."""
-    record = types.Tuple(_types(program.annotations, nested))
+    record = types.Tuple(_types(program.annotations, nested, program.variant))
 
     def generate(context: Any, builder: Any, _signature: Any, values: Any) -> Any:
         return builder.load(builder.inttoptr(values[0], context.get_value_type(record).as_pointer()))

@@ -1,7 +1,7 @@
 """The CUDA backend: CuPy arrays, and kernels compiled by `cupyx.jit`."""
 
 from collections.abc import Callable, Sequence
-from functools import cache
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
@@ -32,6 +32,12 @@ class CudaBackend(Backend):
         self._launcher = cache(compile_launcher)
         self._no_lengths = cupy.zeros(1, np.int64)
 
+    @cached_property
+    def sparse(self) -> Any:
+        import cupyx.scipy.sparse
+
+        return cupyx.scipy.sparse
+
     def asarray(self, array: Array) -> Array:
         return self.xp.ascontiguousarray(self.xp.asarray(array))
 
@@ -39,6 +45,7 @@ class CudaBackend(Backend):
         lengths, which, bound = (
             count if isinstance(count, QueueLength) else (self._no_lengths, -1, int(count))
         )
+        bound *= kernel.variant.columns if kernel.variant else 1
         if bound == 0:
             return
         words = _marshal(kernel)(*arguments)

@@ -70,6 +70,10 @@ _HARDWARE = {
     language.atomic_add: Native(_builtin_funcs.AtomicOp("Add", ("int32", "int64"))),
     language.atomic_max: Native(_builtin_funcs.AtomicOp("Max", ("int32", "int64"))),
     language.atomic_swap_if: Native(jit.atomic_cas),
+    language.sqrt: Native(cupy.sqrt),
+    language.exp: Native(cupy.exp),
+    language.log: Native(cupy.log),
+    language.fabs: Native(cupy.absolute),
 }
 
 

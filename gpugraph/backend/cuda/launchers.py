@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 from gpugraph.backend.cuda import teams
+from gpugraph.backend.cuda.columns import ColumnTranslator
 from gpugraph.backend.kernel import Function, Kernel, Parameter, QueueLength, flatten
 from gpugraph.backend.language import Table
 from gpugraph.backend.translate import Native, Translator
@@ -28,7 +29,12 @@ def launcher(
     keys, sums, slots, capacity = [parameter.name for parameter in table] or ["k_", "s_", "", "c_"]
 
     def for_team(team: Mapping[Any, Any], function: Function, *leading: str) -> Native:
-        translator = Translator({**team, **hardware}, wrap)
+        meanings = {**team, **hardware}
+        translator = (
+            ColumnTranslator(meanings, wrap, kernel.variant, function)
+            if kernel.variant
+            else Translator(meanings, wrap)
+        )
         signature = [function.__code__.co_varnames[0], *leading, *names]
         # A GPU's table keeps no list of slots.
         return Native(wrap(translator.translate(function, signature=signature, names={slots: 0})))

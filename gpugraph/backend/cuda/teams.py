@@ -53,7 +53,7 @@ def _warp_sum(value: Any) -> Any:
     return value
 
 
-def _warp_max(value: int) -> int:
+def _warp_max(value: Any) -> Any:
     for bit in range(WARP_BITS):
         value = max(value, shuffle_xor(value, 1 << bit))
     return value
@@ -93,6 +93,11 @@ def _block_max(value: int) -> int:
     return _warp_max(_trade(shared_memory(int64, WARP), partial, partial))
 
 
+def _block_max_float(value: float) -> float:
+    partial = _warp_max(value)
+    return _warp_max(_trade(shared_memory(float64, WARP), partial, partial))
+
+
 def _claim(keys: Array, slot: int, key: int) -> int:
     return atomic_swap_if(keys, slot, int32(0), key)
 
@@ -111,6 +116,7 @@ WARP_TEAM: dict[Function, Function] = {
     language.team_sum: _warp_sum,
     language.team_sum_float: _warp_sum,
     language.team_max: _warp_max,
+    language.team_max_float: _warp_max,
 }
 BLOCK_TEAM: dict[Function, Function] = {
     **_MANY_LANES,
@@ -120,6 +126,7 @@ BLOCK_TEAM: dict[Function, Function] = {
     language.team_sum: _block_sum,
     language.team_sum_float: _block_sum_float,
     language.team_max: _block_max,
+    language.team_max_float: _block_max_float,
 }
 
 

@@ -1,4 +1,4 @@
-"""On a real GPU: the same results as on the CPU. Skipped where there is none."""
+"""On a real GPU: the same results as on the CPU."""
 
 from concurrent.futures import ThreadPoolExecutor
 
@@ -7,7 +7,6 @@ import pytest
 from hypothesis import given, settings
 
 import gpugraph as gg
-from gpugraph.backend import choose
 from gpugraph.generators import lfr, ring_of_cliques, rmat
 from tests.support.graphs import METHODS, graphs, random_graph
 from tests.support.parity import assert_same_partition
@@ -24,14 +23,6 @@ GRAPHS = {
     ),
     "dense": lambda: random_graph(2000, 2_000_000, weighted=True),
 }
-
-
-@pytest.fixture(scope="module", autouse=True)
-def xp():
-    try:
-        return choose("cuda", 0).xp
-    except gg.BackendError as error:
-        pytest.skip(str(error))
 
 
 @pytest.fixture(scope="module", params=GRAPHS)

@@ -1,0 +1,3 @@
+"""Labels for the nodes that lack one."""
+
+__all__: list[str] = []

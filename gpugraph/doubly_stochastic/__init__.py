@@ -1,0 +1,3 @@
+"""Clustering by doubly stochastic factorisation."""
+
+__all__: list[str] = []

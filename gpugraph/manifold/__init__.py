@@ -1,0 +1,3 @@
+"""Embeddings of points that lie near a manifold."""
+
+__all__: list[str] = []

@@ -1,0 +1,3 @@
+"""Distances by random walks."""
+
+__all__: list[str] = []
