@@ -42,7 +42,7 @@ def main():
         "sections",
         nargs="*",
         metavar="SECTION",
-        help=f"any of {', '.join(SECTIONS)}; by default all but gpu*",
+        help=f"any of {', '.join(SECTIONS)}; by default the CPU ones",
     )
     parser.add_argument("--out", type=Path, help="a folder for the figures as JSON")
     parser.add_argument("--graphs", nargs="+", help="only these graphs")
