@@ -1,9 +1,7 @@
 """Files. PyArrow is imported only when one is read or written."""
 
 import os
-from pathlib import Path
 
-from gpugraph.errors import InputError
 from gpugraph.graph import Graph
 from gpugraph.graph.columns import Column
 
@@ -44,20 +42,10 @@ def read(
     encoding
         The text's encoding. A byte-order mark is dropped.
     """
-    from gpugraph.io.delimited import read_delimited
-    from gpugraph.io.edge_table import build_graph
-    from gpugraph.io.parquet import MAGIC, read_parquet
-    from gpugraph.io.source import read_bytes
+    from gpugraph.io.edge_table import build_graph, has_edge_header
+    from gpugraph.io.source import errors_naming, read_bytes, read_table
 
-    try:
-        data = read_bytes(Path(path))
-        if data.startswith(MAGIC) and (data.endswith(MAGIC) or Path(path).suffix.lower() == ".parquet"):
-            if (header, delimiter, comments) != (None, None, None):
-                raise InputError("header, delimiter and comments do not apply to Parquet")
-            table = read_parquet(data)
-        else:
-            table = read_delimited(data, encoding, header, delimiter, comments)
-        del data
+    with errors_naming(path) as file:
+        test = has_edge_header if header is None else header
+        table = read_table(file, read_bytes(file), test, delimiter, comments, encoding)
         return build_graph(table, directed, source, target, weight)
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None

@@ -1,7 +1,7 @@
-"""Edge lists in delimited text."""
+"""Tables in delimited text."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from itertools import islice
 
@@ -11,18 +11,20 @@ import pyarrow.compute as pc
 from pyarrow import csv
 
 from gpugraph.errors import InputError
-from gpugraph.graph.columns import is_weight_name, named_ends
+from gpugraph.graph.columns import named_ends
 from gpugraph.io import dialect
 from gpugraph.io.arrow import Cells, from_numpy, from_strings, to_numpy
-from gpugraph.io.edge_table import SAMPLE, EdgeTable, is_number
+from gpugraph.io.cells import FileTable
 
 #: The first words of SNAP's and of KONECT's directed files.
 _SAYS_DIRECTED = re.compile(r"#\s*Directed graph|%\s*asym\b", re.IGNORECASE)
+#: Says whether a first row is a header, given the columns, which include it.
+HeaderTest = Callable[[Sequence[str], list[Cells]], bool]
 
 
 def read_delimited(
-    data: bytes, encoding: str, header: bool | None, delimiter: str | None, comments: str | None
-) -> EdgeTable:
+    data: bytes, encoding: str, header: bool | HeaderTest, delimiter: str | None, comments: str | None
+) -> FileTable:
     text = dialect.unwrap_attributes(_decode(data, encoding))
     if delimiter is None:
         delimiter = dialect.find_delimiter(text, dialect.MARKERS if comments is None else comments)
@@ -36,14 +38,14 @@ def read_delimited(
     }
     columns = list(filled.values())
     first = [cells[0].as_py() for cells in columns]
-    header = _has_header(first, columns) if header is None else bool(header)
+    skipped = header(first, columns) if callable(header) else bool(header)
 
     def locate(row: int) -> str:
-        return f"line {next(islice(dialect.rows(dialect.lines(text), delimiter), row + header, None))[0]}"
+        return f"line {next(islice(dialect.rows(dialect.lines(text), delimiter), row + skipped, None))[0]}"
 
-    return EdgeTable(
-        [first[0].lstrip("#% "), *first[1:]] if header else list(filled),
-        [cells[int(header) :] for cells in columns],
+    return FileTable(
+        [first[0].lstrip("#% "), *first[1:]] if skipped else list(filled),
+        [cells[int(skipped) :] for cells in columns],
         locate,
         is_typed=False,
         says_directed=any(map(_SAYS_DIRECTED.match, remarks)),
@@ -83,7 +85,7 @@ def _parse(text: str, delimiter: str) -> list[Cells]:
     """The columns, trimmed, without the rows that are empty."""
     top = next(dialect.rows(dialect.lines(text), delimiter), None)
     if top is None:
-        raise InputError("it has no edges")
+        raise InputError("it has no rows")
     first_line, width = top[0], len(top[1])
     if '"' not in text or _is_tidily_quoted(text, delimiter):
         with suppress(pa.ArrowInvalid):
@@ -127,22 +129,3 @@ def _parse_with_arrow(text: str, delimiter: str, width: int) -> list[Cells]:
         filled = np.flatnonzero(sum(to_numpy(pc.binary_length(cells)) for cells in columns))
         columns = [cells.take(from_numpy(filled)) for cells in columns]
     return columns
-
-
-def _has_header(first: Sequence[str], columns: list[Cells]) -> bool:
-    if named_ends(first) or any(map(is_weight_name, first)) or first[0].lower() in ("", "id"):
-        return True
-    if any(map(is_number, first)) or len(columns[0]) == 1 or len(columns) == 1:
-        return False
-    ends = from_strings(first[:2]).chunk(0)
-    if any(pc.any(pc.is_in(cells[1:], ends.cast(cells.type))).as_py() for cells in columns[:2]):
-        return False
-    is_numeric = [all(map(is_number, cells[1:SAMPLE].to_pylist())) for cells in columns]
-    if all(is_numeric[:2]) or any(
-        numeric and name for numeric, name in zip(is_numeric[2:], first[2:], strict=True)
-    ):
-        return True
-    raise InputError(
-        f"cannot tell whether the first row, {first[0]!r} and {first[1]!r}, is an edge or a header;"
-        " say so with header= (--header, --no-header)"
-    )

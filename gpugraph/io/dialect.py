@@ -9,7 +9,7 @@ from itertools import islice
 
 from gpugraph.errors import InputError
 from gpugraph.graph.columns import named_ends
-from gpugraph.io.edge_table import SAMPLE, is_number
+from gpugraph.io.cells import SAMPLE, is_number
 
 SPACES = " "
 DELIMITERS = ("\t", ";", ",", "|", SPACES)
@@ -62,7 +62,7 @@ def find_delimiter(text: str, markers: str) -> str:
     plain = [line for line in filled if line.lstrip()[0] not in markers]
     sample = (plain or [line for line in filled if not _is_plain_comment(line)])[:SAMPLE]
     if not sample:
-        raise InputError("it has no edges")
+        raise InputError("it has no rows")
     splits = {delimiter: [_cells(line, delimiter) for line in sample] for delimiter in DELIMITERS}
     for delimiter, split in splits.items():
         if any(map(named_ends, split[:10])) and (delimiter != SPACES or named_ends(split[0])):
@@ -73,6 +73,8 @@ def find_delimiter(text: str, markers: str) -> str:
         return "\t" if _evenness(splits["\t"]) == 1 and splits["\t"] == splits[SPACES] else SPACES
     evenness = {delimiter: _evenness(split) for delimiter, split in splits.items()}
     best = [delimiter for delimiter in DELIMITERS if evenness[delimiter] == max(evenness.values())]
+    if not evenness[best[0]] and is_number(sample[-1].strip()):
+        return "\t"  # one column of numbers
     if not evenness[best[0]]:
         raise InputError("found no two columns; name the delimiter with delimiter= (--delimiter)")
     commas_are_decimal = all(is_number(cell) for cells in splits[best[0]] for cell in cells if "," in cell)
@@ -136,6 +138,6 @@ def _marked_rows(marked: dict[int, str], unmarked: str, delimiter: str) -> list[
     ):
         return header + doubtful
     raise InputError(
-        f"cannot tell whether line {doubtful[0] + 1} is a comment or an edge;"
+        f"cannot tell whether line {doubtful[0] + 1} is a comment or a row;"
         " pass comments='#%' or comments='' (--comments)"
     )

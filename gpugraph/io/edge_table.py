@@ -1,9 +1,7 @@
 """From the columns of a file to a graph."""
 
-import re
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -12,69 +10,43 @@ import pyarrow.compute as pc
 from gpugraph.backend.language import Array
 from gpugraph.errors import InputError
 from gpugraph.graph import Graph
-from gpugraph.graph.columns import Column, find_roles
-from gpugraph.graph.edges import Locate, assemble, number_names, object_array
-from gpugraph.io.arrow import Cells, is_text, to_numpy
-
-#: How many rows are looked at to recognise a file's layout.
-SAMPLE = 200
-_NUMBER = re.compile(r"[+-]?((\d[\d.,]*|[.,]\d+)(e[+-]?\d+)?|nan|inf|infinity)", re.IGNORECASE | re.ASCII)
-
-
-class EdgeTable(NamedTuple):
-    names: Sequence[Any]  # the positions, if there is no header
-    columns: list[Cells]
-    locate: Locate
-    is_typed: bool  # otherwise all cells are text
-    says_directed: bool = False
-    decimal_comma: bool = False
-
-
-def is_number(cell: str) -> bool:
-    return _NUMBER.fullmatch(cell) is not None
+from gpugraph.graph.columns import Column, find_roles, is_weight_name, named_ends
+from gpugraph.graph.edges import assemble, number_names, object_array
+from gpugraph.io.arrow import Cells, from_strings, is_text, to_numpy
+from gpugraph.io.cells import (
+    SAMPLE,
+    FileTable,
+    are_plain_integers,
+    as_numbers,
+    holds_numbers,
+    is_number,
+    refuse_gaps,
+)
 
 
 def build_graph(
-    table: EdgeTable,
+    table: FileTable,
     directed: bool | None,
     source: Column | None,
     target: Column | None,
     weight: Column | bool | None,
 ) -> Graph:
-    roles = find_roles(table.names, lambda position: _holds_numbers(table, position), source, target, weight)
+    roles = find_roles(table.names, lambda position: holds_numbers(table, position), source, target, weight)
     for what, position in zip(("the source", "the target", "the weight"), roles, strict=True):
         if position is not None:
-            _refuse_gaps(table, what, table.columns[position])
+            refuse_gaps(table, what, table.columns[position])
     ends = [table.columns[roles.source], table.columns[roles.target]]
     (src, dst), names = _number_nodes(table, ends)
-    weights = None if roles.weight is None else _weights(table, table.columns[roles.weight])
+    advice = "choose the column with weight= (--weight, --no-weight)"
+    weights = (
+        None if roles.weight is None else as_numbers(table, table.columns[roles.weight], "weights", advice)
+    )
     directed = _stated_direction(table) if directed is None else bool(directed)
     return Graph(assemble(names.size, src, dst, weights, directed, names, table.locate))
 
 
-def _holds_numbers(table: EdgeTable, position: int) -> bool:
-    """Whether a column is meant to: a few bad cells should be reported, not make it pass for text."""
-    cells = table.columns[position]
-    if table.is_typed:
-        return any(
-            test(cells.type) for test in (pa.types.is_integer, pa.types.is_floating, pa.types.is_decimal)
-        )
-    filled = cells.filter(pc.binary_length(cells).cast(pa.bool_()))
-    sample = filled[:SAMPLE].to_pylist()
-    return bool(sample) and 2 * sum(
-        bool(re.match(r"\W{0,2}\d", cell)) or is_number(cell) for cell in sample
-    ) >= len(sample)
-
-
-def _refuse_gaps(table: EdgeTable, what: str, cells: Cells) -> None:
-    if cells.null_count or is_text(cells):
-        is_missing = to_numpy(cells.is_null()) if cells.null_count else to_numpy(pc.binary_length(cells)) == 0
-        if is_missing.any():
-            raise InputError(f"{what} is missing in {table.locate(int(is_missing.argmax()))}")
-
-
-def _number_nodes(table: EdgeTable, ends: list[Cells]) -> tuple[list[Array], Array]:
-    if not table.is_typed and all(map(_are_plain_integers, ends)):
+def _number_nodes(table: FileTable, ends: list[Cells]) -> tuple[list[Array], Array]:
+    if not table.is_typed and all(map(are_plain_integers, ends)):
         with suppress(pa.ArrowInvalid):  # beyond 64 bits they stay text
             ends = [cells.cast(pa.int64()) for cells in ends]
     if not any(map(is_text, ends)):
@@ -96,47 +68,7 @@ def _number_nodes(table: EdgeTable, ends: list[Cells]) -> tuple[list[Array], Arr
     return list(numbers[codes]), object_array(encoded.dictionary.to_pylist())[order]
 
 
-def _are_plain_integers(cells: Cells) -> bool:
-    """Whether they are digits that an integer would print the same."""
-    if not pc.all(pc.ascii_is_decimal(cells)).as_py():
-        return False
-    return (pc.max(pc.binary_length(cells.filter(pc.starts_with(cells, "0")))).as_py() or 1) == 1
-
-
-def _weights(table: EdgeTable, cells: Cells) -> Array:
-    if is_text(cells) and _has_decimal_commas(table, cells):
-        cells = pc.replace_substring(cells, ",", ".")
-    try:
-        return to_numpy(cells.cast(pa.float64(), safe=False))
-    except pa.ArrowNotImplementedError:
-        raise InputError(f"weights must be numbers; the column holds {cells.type}") from None
-    except pa.ArrowInvalid:
-        low, high = 0, len(cells)
-        while high - low > 1:
-            middle = (low + high) // 2
-            try:
-                cells[low:middle].cast(pa.float64())
-                low = middle
-            except pa.ArrowInvalid:
-                high = middle
-        raise InputError(
-            f"weights must be numbers such as 1234.5; {table.locate(low)} has {cells[low].as_py()!r}."
-            " Mend it, or choose the column with weight= (--weight, --no-weight)"
-        ) from None
-
-
-def _has_decimal_commas(table: EdgeTable, cells: Cells) -> bool:
-    """Whether there are commas, and they cannot be marking thousands."""
-    with_comma = cells.filter(pc.match_substring(cells, ","))
-    if len(with_comma) == 0 or pc.any(pc.match_substring(cells, ".")).as_py():
-        return False
-    return (
-        table.decimal_comma
-        or not pc.all(pc.match_substring_regex(with_comma, r"^[1-9]\d{0,2}(,\d{3})+$")).as_py()
-    )
-
-
-def _stated_direction(table: EdgeTable) -> bool:
+def _stated_direction(table: FileTable) -> bool:
     """What a comment says, or a Type column such as Gephi writes."""
     for name, cells in zip(table.names, table.columns, strict=True):
         if str(name).lower() == "type" and is_text(cells):
@@ -148,3 +80,22 @@ def _stated_direction(table: EdgeTable) -> bool:
             if "directed" in kinds:
                 return True
     return table.says_directed
+
+
+def has_edge_header(first: Sequence[str], columns: list[Cells]) -> bool:
+    if named_ends(first) or any(map(is_weight_name, first)) or first[0].lower() in ("", "id"):
+        return True
+    if any(map(is_number, first)) or len(columns[0]) == 1 or len(columns) == 1:
+        return False
+    ends = from_strings(first[:2]).chunk(0)
+    if any(pc.any(pc.is_in(cells[1:], ends.cast(cells.type))).as_py() for cells in columns[:2]):
+        return False
+    is_numeric = [all(map(is_number, cells[1:SAMPLE].to_pylist())) for cells in columns]
+    if all(is_numeric[:2]) or any(
+        numeric and name for numeric, name in zip(is_numeric[2:], first[2:], strict=True)
+    ):
+        return True
+    raise InputError(
+        f"cannot tell whether the first row, {first[0]!r} and {first[1]!r}, is an edge or a header;"
+        " say so with header= (--header, --no-header)"
+    )

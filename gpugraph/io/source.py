@@ -1,10 +1,16 @@
-"""A file's bytes, and the formats that would be misread as edge lists."""
+"""From a path to a table, and the formats that would be misread as one."""
 
 import gzip
+import os
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from gpugraph.errors import InputError
+from gpugraph.io.cells import FileTable
+from gpugraph.io.delimited import HeaderTest, read_delimited
+from gpugraph.io.parquet import MAGIC, read_parquet
 
 _OTHER_SUFFIXES = {
     ".gexf": "GEXF",
@@ -36,5 +42,30 @@ def read_bytes(path: Path) -> bytes:
         (name for start, name in _OTHER_STARTS.items() if data.startswith(start)), _OTHER_SUFFIXES.get(suffix)
     )
     if other:
-        raise InputError(f"{other} files are not supported; convert it to an edge list in CSV or Parquet")
+        raise InputError(f"{other} files are not supported; convert it to a table in CSV or Parquet")
     return data
+
+
+@contextmanager
+def errors_naming(path: str | os.PathLike[str]) -> Iterator[Path]:
+    try:
+        yield Path(path)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+
+
+def read_table(
+    path: Path,
+    data: bytes,
+    header: bool | HeaderTest,
+    delimiter: str | None,
+    comments: str | None,
+    encoding: str,
+    keep_index: bool = False,
+) -> FileTable:
+    """The columns in a file's `data`. `keep_index` is for the row names that pandas stores in Parquet."""
+    if not (data.startswith(MAGIC) and (data.endswith(MAGIC) or path.suffix.lower() == ".parquet")):
+        return read_delimited(data, encoding, header, delimiter, comments)
+    if not callable(header) or (delimiter, comments) != (None, None):
+        raise InputError("header, delimiter and comments do not apply to Parquet")
+    return read_parquet(data, keep_index)

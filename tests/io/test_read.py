@@ -150,8 +150,8 @@ def test_doubt_names_the_option_that_settles_it(read, text, message, options, to
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("", "no edges"),
-        ("# nothing\n", "no edges"),
+        ("", "no rows"),
+        ("# nothing\n", "no rows"),
         ("a\nb\n", "no two columns"),
         ("# c\nfrom,to,weight\n\na,b,1\nb,c,nan\n", "line 5 has nan"),
         ("1 2 1\n2 3 -1\n", "line 2 has -1"),
