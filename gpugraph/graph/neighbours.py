@@ -6,9 +6,20 @@ import numpy as np
 
 from gpugraph.backend import Backend, backend_of, choose
 from gpugraph.backend.kernel import kernel
-from gpugraph.backend.language import Array, Float64s, int64, lane, lanes, sqrt
+from gpugraph.backend.language import (
+    Array,
+    Float64s,
+    Int32s,
+    Int64s,
+    int32,
+    int64,
+    lane,
+    lanes,
+    prefetch,
+    sqrt,
+)
 from gpugraph.errors import InputError
-from gpugraph.graph.csr import Csr, compress_both_ways, row_length
+from gpugraph.graph.csr import Csr, row_length
 from gpugraph.graph.edges import Parts, row_number
 from gpugraph.graph.graph import Graph
 from gpugraph.graph.points import (
@@ -131,12 +142,45 @@ def _directions(backend: Backend, points: Array) -> Array:
 
 
 def join(backend: Backend, neighbours: Array) -> Csr:
-    """Unweighted symmetric rows, from a row of neighbours for each point. -1 stands for none."""
-    n, k = neighbours.shape
-    src, dst = backend.xp.arange(n, dtype=np.int32).repeat(k), neighbours.ravel()
-    if int(dst.min()) < 0:
-        src, dst = src[dst >= 0], dst[dst >= 0]
-    return compress_both_ways(backend, n, src, dst, None, count_repeats=False)
+    """Unweighted symmetric rows, from a row of distinct neighbours for each point."""
+    xp, (n, k) = backend.xp, neighbours.shape
+    chosen, keys = xp.sort(neighbours, axis=1), xp.empty(n * k, np.int64)
+    _key_unreturned(backend, n, chosen, k, keys)
+    # Most choices are mutual, so few entries are left to sort.
+    keys = keys[keys >= 0]
+    keys.sort()
+    rows = xp.arange(n + 1, dtype=np.int64)
+    indptr = xp.searchsorted(keys, rows << 32) + rows * k
+    links = Csr(indptr, xp.empty(n * k + keys.size, np.int32), xp.ones(1), 0)
+    _merge_rows(backend, n, chosen, k, keys, links)
+    return links
+
+
+@kernel()
+def _key_unreturned(v: int, chosen: Int32s, k: int, keys: Int64s) -> None:
+    """The mirror of each choice that is not returned, as row and column; -1 for the others."""
+    for e in range(v * k, v * k + k):
+        prefetch(chosen, int64(chosen[e]) * k)
+    for e in range(v * k, v * k + k):
+        u = int64(chosen[e])
+        returned = 0
+        for f in range(u * k, u * k + k):
+            returned |= int64(chosen[f] == int32(v))
+        keys[e] = -returned | (u << 32) | v
+
+
+@kernel()
+def _merge_rows(v: int, chosen: Int32s, k: int, keys: Int64s, csr: Csr) -> None:
+    own = v * k
+    other = csr.indptr[v] - own
+    stop = csr.indptr[v + 1] - own - k
+    for e in range(csr.indptr[v], csr.indptr[v + 1]):
+        if other == stop or (own < v * k + k and chosen[own] < (keys[other] & 0xFFFFFFFF)):
+            csr.indices[e] = chosen[own]
+            own += 1
+        else:
+            csr.indices[e] = int32(keys[other] & 0xFFFFFFFF)
+            other += 1
 
 
 def with_lengths(backend: Backend, points: Array, links: Csr) -> Csr:
