@@ -2,13 +2,24 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
+from gpugraph.cli.common import flag
+from gpugraph.cli.run import Run
 from gpugraph.errors import InputError
 from gpugraph.graph import Graph
+from gpugraph.graph.columns import named_ends
+from gpugraph.graph.edges import Parts
+from gpugraph.graph.neighbours import knn_graph
 from gpugraph.io import read
+
+if TYPE_CHECKING:
+    from gpugraph.io.cells import FileTable
+    from gpugraph.io.tables import Points
+
+NEIGHBORS = 10
 
 
 @dataclass
@@ -50,3 +61,94 @@ class EdgeFile:
             comments=self.comments,
             encoding=self.encoding,
         )
+
+
+@dataclass
+class GraphOrPoints(EdgeFile):
+    """An edge list or a table of points. A file that may be either is refused until an option settles it."""
+
+    file: Annotated[
+        Path, Argument(help="An edge list, or with --points a table of points: text, Parquet or .npy.")
+    ]
+    points: Annotated[
+        bool | None,
+        Option("--points/--edges", help="Whether a row is a point or an edge, by default an edge."),
+    ] = None
+    neighbors: Annotated[
+        int | None, Option(help=f"For points: how many neighbours each is joined to, by default {NEIGHBORS}.")
+    ] = None
+    id_column: Annotated[str | None, Option(help="For points: the column that names the rows.")] = None
+    no_id_column: Annotated[bool, Option("--no-id-column", help="For points: no column names them.")] = False
+    ignore: Annotated[
+        list[str] | None, Option(help="For points: a column that is no coordinate. It can be repeated.")
+    ] = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.no_id_column and self.id_column is not None:
+            raise InputError("give --id-column or --no-id-column, not both")
+        self.ignore = self.ignore or None
+        if self.points is None and self.file.name.lower().endswith((".npy", ".npy.gz")):
+            self.points = True
+        for_edges = self._first_given("directed", "source", "target", "weight", "no_weight")
+        if for_edges and self.points:
+            raise InputError(f"{for_edges} applies to an edge list, not to points")
+        for_points = self._first_given("neighbors", "id_column", "no_id_column", "ignore")
+        if for_points and not self.points:
+            raise InputError(f"{for_points} applies to a table of points; if the file is one, add --points")
+        if for_edges:
+            self.points = False
+
+    def _first_given(self, *names: str) -> str | None:
+        return next((flag(name) for name in names if getattr(self, name) != getattr(type(self), name)), None)
+
+    def read_points(self) -> "Points":
+        from gpugraph.io.tables import read_points
+
+        if not self.points:
+            raise InputError("this method takes a table of points; if the file is one, add --points")
+        return read_points(
+            self.file,
+            header=self.header,
+            id_column=False if self.no_id_column else self.id_column,
+            ignore=self.ignore,
+            delimiter=self.delimiter,
+            comments=self.comments,
+            encoding=self.encoding,
+        )
+
+    def graph(self, run: Run) -> Graph:
+        """The graph of the edges, or the one that joins the points to their nearest neighbours."""
+        if not self.points:
+            return self._read_evident_edges() if self.points is None else self.read()
+        names, coordinates = self.read_points()
+        if len(coordinates) < 2:
+            raise InputError(f"{self.file}: it has one point, and neighbours take two")
+        count = min(NEIGHBORS, len(coordinates) - 1) if self.neighbors is None else self.neighbors
+        g = run.compute("neighbours", knn_graph, coordinates, count)
+        return Graph(Parts(g.arcs(g.home), False, names))
+
+    def _read_evident_edges(self) -> Graph:
+        from gpugraph.io.edge_table import build_graph, has_edge_header
+        from gpugraph.io.source import errors_naming, read_bytes, read_table
+
+        with errors_naming(self.file) as file:
+            test = has_edge_header if self.header is None else self.header
+            table = read_table(file, read_bytes(file), test, self.delimiter, self.comments, self.encoding)
+            if _may_be_points(table):
+                raise InputError("cannot tell whether its rows are points or edges; add --points or --edges")
+            return build_graph(table, None, None, None, None)
+
+
+def _may_be_points(table: "FileTable") -> bool:
+    """A table of numbers passes for edges only under a well-known header, or as bare pairs of node numbers."""
+    from gpugraph.io.cells import SAMPLE, is_number
+
+    if len(table.names) < 2 or named_ends(table.names):
+        return False
+    samples = [[str(cell) for cell in cells[:SAMPLE].to_pylist()] for cells in table.columns]
+    numeric = [2 * sum(map(is_number, cells)) > len(cells) for cells in samples]
+    if not (numeric[1] or (numeric[0] and sum(numeric) > 1)):
+        return False
+    is_bare = list(table.names) == list(range(len(samples)))
+    return not (is_bare and len(samples) <= 3 and all(map(str.isdecimal, samples[0] + samples[1])))
