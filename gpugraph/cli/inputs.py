@@ -141,7 +141,7 @@ class GraphOrPoints(EdgeFile):
 
 
 def _may_be_points(table: "FileTable") -> bool:
-    """A table of numbers passes for edges only under a well-known header, or as bare pairs of node numbers."""
+    """Numbers pass for edges only under a well-known header, or as bare pairs of node numbers."""
     from gpugraph.io.cells import SAMPLE, is_number
 
     if len(table.names) < 2 or named_ends(table.names):
