@@ -8,6 +8,7 @@ from gpugraph.doubly_stochastic import *  # noqa: F403
 from gpugraph.errors import BackendError, ConvergenceError, ConvergenceWarning, InputError, TooLargeError
 from gpugraph.graph import Graph, connected_components, core_number
 from gpugraph.io import read
+from gpugraph.linalg import *  # noqa: F403
 from gpugraph.manifold import *  # noqa: F403
 from gpugraph.walks import *  # noqa: F403
 

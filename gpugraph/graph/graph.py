@@ -137,9 +137,9 @@ class Graph:
         """The processor that holds the graph, and that results are returned on."""
         return backend_of(self._parts.csr.indptr, self.n_entries)
 
-    def backend(self, name: str | None) -> Backend:
-        """The backend that a method's `backend=` option stands for on this graph."""
-        return choose(name, self.n_entries, self._parts.csr.indptr)
+    def backend(self, name: str | None, effort: int = 1) -> Backend:
+        """The backend that `backend=` stands for, given a method's work on an entry relative to Louvain's."""
+        return choose(name, self.n_entries * effort, self._parts.csr.indptr)
 
     def arcs(self, backend: Backend) -> Csr:
         """The rows of the adjacency matrix on `backend`, moved there once."""

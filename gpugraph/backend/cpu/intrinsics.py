@@ -19,7 +19,8 @@ _WORD = ir.IntType(64)
 def _element(context: Any, builder: Any, signature: Any, values: Sequence[Any]) -> list[Any]:
     """For a call `f(array, index, operands...)`: the element's address, then the operands in its type."""
     array, index, *operands = signature.args
-    address = builder.gep(values[0], [context.cast(builder, values[1], index, types.int64)])
+    row = context.cast(builder, values[1], index, types.int64)
+    address = builder.gep(values[0], [builder.mul(row, _WORD(getattr(array, "columns", 1)))])
     pairs = zip(values[2:], operands, strict=True)
     return [address, *(context.cast(builder, value, kind, array.dtype) for value, kind in pairs)]
 

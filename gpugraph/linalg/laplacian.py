@@ -1,0 +1,146 @@
+"""A Laplacian as an operator on panels. It is never formed: the kernels read the graph's own rows."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from gpugraph.backend import Backend, to_host
+from gpugraph.backend.kernel import panel_kernel
+from gpugraph.backend.language import (
+    Array,
+    Int32s,
+    Int64s,
+    Panel,
+    Reals,
+    lane,
+    lanes,
+    on_cpu,
+    prefetch,
+    real,
+    team_sum_float,
+)
+from gpugraph.graph.csr import Csr, entries
+
+#: Up to this ratio of the largest weight to the least, 32 bits are enough for the inner iterations.
+SINGLE_PRECISION_RANGE = 1e6
+LOOK_AHEAD = 24
+#: The work on an entry, relative to Louvain's.
+EFFORT = 8
+#: A GPU's threads take neighbouring columns of a row, which reads well; so only long rows get a team.
+ENTRIES_PER_UNIT = 32
+
+
+class Matrix(NamedTuple):
+    """A `Csr` in either precision, whose columns may be in any order and weights of any sign."""
+
+    indptr: Int64s
+    indices: Int32s
+    weights: Reals
+    weight_mask: int
+    last: int  # the last entry
+
+    @classmethod
+    def of(cls, csr: Csr) -> "Matrix":
+        return cls(*csr, csr.indices.size - 1)
+
+    @classmethod
+    def from_sparse(cls, matrix: Any) -> "Matrix":
+        indptr, indices = matrix.indptr.astype(np.int64), matrix.indices.astype(np.int32, copy=False)
+        return cls(indptr, indices, matrix.data, -1, indices.size - 1)
+
+    def to_sparse(self, backend: Backend, n_columns: int) -> Any:
+        weights = self.weights if self.weight_mask else backend.xp.full(self.indices.size, self.weights[0])
+        indptr = self.indptr.astype(np.int32) if self.last < 2**31 - 1 else self.indptr
+        return backend.sparse.csr_array((weights, self.indices, indptr), shape=(self.n_rows, n_columns))
+
+    @property
+    def n_rows(self) -> int:
+        return self.indptr.size - 1
+
+    def astype(self, precision: Any) -> "Matrix":
+        return self._replace(weights=self.weights.astype(precision, copy=False))
+
+
+class Laplacian(NamedTuple):
+    """x goes to `ground[v] * x[v]` plus the sum of `w * (x[v] - x[u])` over the edges. Loops play no part.
+
+    Taking differences first keeps constants exactly in the null space, and smooth vectors accurate in 32 bits.
+    """
+
+    links: Matrix
+    ground: Array
+
+    @property
+    def n(self) -> int:
+        return self.links.n_rows
+
+    def astype(self, precision: Any) -> "Laplacian":
+        return Laplacian(self.links.astype(precision), self.ground.astype(precision, copy=False))
+
+    def to_dense(self, backend: Backend) -> Array:
+        """On the host."""
+        rows, columns, weights = (to_host(part) for part in entries(backend, Csr(*self.links[:4])))
+        matrix = np.zeros((self.n, self.n))
+        matrix[rows, columns] = -(weights if self.links.weight_mask else float(self.links.weights[0]))
+        np.fill_diagonal(matrix, 0)
+        np.fill_diagonal(matrix, to_host(self.ground) - matrix.sum(axis=1))
+        return matrix
+
+
+def scaled_links(csr: Csr, others: Array = None) -> tuple[Matrix, float, float]:
+    """The rows over a power of two near the largest weight; that unit; and the largest weight over the least.
+
+    `others` count among the weights.
+    """
+    groups = [weights for weights in (csr.weights, others) if weights is not None and weights.size]
+    largest = max((float(weights.max()) for weights in groups), default=1.0)
+    least = min((float(weights.min()) for weights in groups), default=1.0)
+    unit = math.ldexp(0.5, math.frexp(largest)[1])
+    links = Matrix.of(csr)
+    return links if unit == 1 else links._replace(weights=csr.weights / unit), unit, largest / least
+
+
+def inner_precision(weight_range: float) -> Any:
+    return np.dtype(np.float32 if weight_range <= SINGLE_PRECISION_RANGE else np.float64)
+
+
+def times(backend: Backend, matrix: Matrix, vector: Array) -> Array:
+    """A product that repeats exactly, which cuSPARSE's does not."""
+    product = backend.xp.empty(matrix.n_rows)
+    transfer(backend, matrix.n_rows, matrix, vector.reshape(-1, 1), False, product.reshape(-1, 1))
+    return product
+
+
+def row_work(v: int, matrix: Matrix) -> int:
+    return (matrix.indptr[v + 1] - matrix.indptr[v]) // ENTRIES_PER_UNIT
+
+
+def outflow(v: int, matrix: Matrix, x: Panel) -> Any:
+    """The sum of `w * (x[v] - x[u])` over row v."""
+    own = x[v]
+    total = real(0)
+    for e in range(matrix.indptr[v] + lane(), matrix.indptr[v + 1], lanes()):
+        if on_cpu():
+            prefetch(x, matrix.indices[min(e + LOOK_AHEAD, matrix.last)])
+        total += matrix.weights[e & matrix.weight_mask] * (own - x[matrix.indices[e]])
+    return real(team_sum_float(total))
+
+
+@panel_kernel(width=row_work)
+def multiply(v: int, matrix: Matrix, ground: Reals, mass: Reals, shifts: Panel, x: Panel, y: Panel) -> None:
+    """y = (L - shift * mass) x."""
+    total = outflow(v, matrix, x)
+    if lane() == 0:
+        y[v] = total + (ground[v] - mass[v] * shifts[0]) * x[v]
+
+
+@panel_kernel(width=row_work)
+def transfer(v: int, matrix: Matrix, x: Panel, add: int, y: Panel) -> None:
+    """y = matrix x, or y += matrix x."""
+    total = real(0)
+    for e in range(matrix.indptr[v] + lane(), matrix.indptr[v + 1], lanes()):
+        total += matrix.weights[e & matrix.weight_mask] * x[matrix.indices[e]]
+    total = real(team_sum_float(total))
+    if lane() == 0:
+        y[v] = y[v] + total if add != 0 else total

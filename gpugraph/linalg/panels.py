@@ -1,0 +1,134 @@
+"""Dense work on tall arrays, summed in an order that no thread count changes.
+
+A panel is n by w, with w one of `WIDTHS`. A stack is p panels, p by n by w, and stands for n by p * w columns.
+"""
+
+import numpy as np
+
+from gpugraph.backend import Backend, to_host
+from gpugraph.backend.hashing import scramble
+from gpugraph.backend.kernel import kernel, panel_kernel
+from gpugraph.backend.language import Array, Float64s, Panel, Panel64, Reals, float64, real, widen
+
+#: Sixteen 32-bit floats fill a cache line.
+WIDTHS = (4, 8, 16)
+#: Sums over rows are taken in chunks of this many, and then over the chunks.
+CHUNK = 256
+
+
+def width_for(columns: int) -> int:
+    return next((width for width in WIDTHS if width >= columns), WIDTHS[-1])
+
+
+def n_chunks(n: int) -> int:
+    return -(-n // CHUNK)
+
+
+def random_panels(backend: Backend, shape: tuple[int, ...], salt: int) -> Array:
+    """Numbers between -1 and 1, the same on every backend."""
+    panels = backend.panel(shape, np.float64)
+    _draw(backend, panels.size, salt, panels)
+    return panels
+
+
+def converted(backend: Backend, panels: Array, precision: np.dtype[np.floating]) -> Array:
+    copy = backend.panel(panels.shape, precision)
+    copy[...] = panels
+    return copy
+
+
+def column_dots(backend: Backend, weights: Array, x: Array, y: Array) -> Array:
+    """For each column, the sum of `weights * x * y`, in 64 bits."""
+    n, width = x.shape
+    partials = backend.xp.empty((n_chunks(n), width))
+    _dot_chunk(backend, len(partials), n, weights, x, y, partials)
+    return partials.sum(axis=0)
+
+
+def normalise(backend: Backend, x: Array) -> Array:
+    """Divide each column by a power of two near its largest magnitude, and return those."""
+    xp = backend.xp
+    sizes = np.ldexp(0.5, np.frexp(to_host(xp.maximum(x.max(axis=0), -x.min(axis=0))))[1])
+    x /= backend.asarray(sizes)
+    return sizes
+
+
+def inner_products(backend: Backend, stack: Array, count: int, weights: Array, y: Array) -> Array:
+    """The first `count` columns of the stack, an even number, times those of `weights * y`: count by w."""
+    n, width = y.shape
+    partials = backend.xp.empty((n_chunks(n), count, width), y.dtype)
+    _multiply_chunk(backend, partials.size // (2 * width), n, stack, width, count // 2, weights, y, partials)
+    return partials.sum(axis=0)
+
+
+def combine(backend: Backend, stack: Array, coefficients: Array, y: Array, subtract: bool = False) -> None:
+    """Set y to the stack's first columns times `coefficients`, which has a row for each; or subtract that."""
+    n = len(y)
+    _combine_rows(
+        backend, (n + 1) // 2, n, stack, stack.shape[-1], len(coefficients), coefficients, subtract, y
+    )
+
+
+def deflate(backend: Backend, stack: Array, count: int, weights: Array, y: Array) -> None:
+    """Remove from y the stack's first columns, which are orthonormal under `weights`."""
+    combine(backend, stack, inner_products(backend, stack, count, weights, y), y, subtract=True)
+
+
+@panel_kernel()
+def scale_rows(v: int, scales: Reals, x: Panel, y: Panel) -> None:
+    y[v] = scales[v] * x[v]
+
+
+@kernel()
+def _draw(i: int, salt: int, numbers: Float64s) -> None:
+    numbers[i] = float64(scramble(salt, i)) * 2.0**-62 - 1.0
+
+
+@panel_kernel()
+def _dot_chunk(chunk: int, n: int, weights: Reals, x: Panel, y: Panel, partials: Panel64) -> None:
+    total = widen(0)
+    for v in range(chunk * CHUNK, min((chunk + 1) * CHUNK, n)):
+        total += widen(weights[v] * x[v]) * widen(y[v])
+    partials[chunk] = total
+
+
+# The next two make two sums at once: one alone would wait for its own last addition.
+
+
+@panel_kernel()
+def _multiply_chunk(
+    i: int, n: int, stack: Reals, width: int, pairs: int, weights: Reals, y: Panel, partials: Panel
+) -> None:
+    chunk = i // pairs
+    column = 2 * (i - chunk * pairs)
+    origin = column // width * (n - 1) * width + column
+    first = real(0)
+    second = real(0)
+    for v in range(chunk * CHUNK, min((chunk + 1) * CHUNK, n)):
+        row = y[v]
+        first += stack[origin + v * width] * weights[v] * row
+        second += stack[origin + v * width + 1] * weights[v] * row
+    partials[2 * i] = first
+    partials[2 * i + 1] = second
+
+
+@panel_kernel()
+def _combine_rows(
+    i: int, n: int, stack: Reals, width: int, count: int, coefficients: Panel, subtract: int, y: Panel
+) -> None:
+    v = 2 * i
+    u = min(v + 1, n - 1)
+    first = real(0)
+    second = real(0)
+    done = 0
+    while done < count:
+        for j in range(min(width, count - done)):
+            row = coefficients[done + j]
+            first += stack[done * n + v * width + j] * row
+            second += stack[done * n + u * width + j] * row
+        done += width
+    if subtract != 0:
+        first = y[v] - first
+        second = y[u] - second
+    y[v] = first
+    y[u] = second

@@ -1,0 +1,205 @@
+"""Linear systems in a graph's Laplacian."""
+
+from functools import cached_property
+from itertools import islice
+from typing import Any
+
+import numpy as np
+
+from gpugraph import progress
+from gpugraph.backend import Backend, backend_of, is_on_device, to_host
+from gpugraph.backend.language import Array
+from gpugraph.errors import ConvergenceError, InputError
+from gpugraph.graph import as_graph
+from gpugraph.graph.components import split_groups
+from gpugraph.graph.csr import Csr
+from gpugraph.graph.subgraph import induced
+from gpugraph.linalg import panels
+from gpugraph.linalg.conjugate import ConjugateGradients
+from gpugraph.linalg.laplacian import EFFORT, Laplacian, Matrix, multiply, scaled_links, times, transfer
+from gpugraph.linalg.multigrid import Multigrid, degrees
+from gpugraph.options import real_number
+
+#: The diagonal alone preconditions a graph on which, by these steps, it cuts a random residual so far.
+PROBE = {8: 0.2, 24: 0.008}
+MOST_DIAGONAL_STEPS = 300
+MOST_STEPS = 2000
+#: Rounding in 32 bits makes the residual of one run of conjugate gradients untrue below this share.
+SINGLE_PRECISION_GAIN = 2e-5
+ROUNDING = 2 * np.finfo(float).eps
+
+
+class LaplacianSolver:
+    """Solves L x = b for many right-hand sides, where L = D - W. Opposite arcs are added together.
+
+    It runs conjugate gradients on up to 16 columns at once, with a multigrid preconditioner unless the graph
+    is well connected. Time and memory are about linear in the edges.
+
+    Parameters
+    ----------
+    g
+        A `Graph`, or anything that `Graph` takes.
+    grounded
+        Nodes whose value is held at 0, and whose equations are dropped: positions, or a mask.
+    backend
+        "auto", "cpu" or "cuda".
+
+    Examples
+    --------
+    >>> path = [[0, 1, 0], [1, 0, 1], [0, 1, 0]]
+    >>> LaplacianSolver(path, grounded=[0]).solve([0, 0, 1]).round(6).tolist()
+    [0.0, 1.0, 2.0]
+    """
+
+    def __init__(self, g: Any, *, grounded: Any = None, backend: str | None = None) -> None:
+        self._graph = g = as_graph(g)
+        on = g.backend(backend, EFFORT)
+        on.require_memory(600 * g.n_nodes + 12 * g.n_entries, "this solver", "use a larger machine")
+        self.backend = on.name
+        mask = None if grounded is None else on.asarray(_as_mask(grounded, g.n_nodes))
+        self._solver = Solver(on, g.links(on), grounded=mask)
+
+    def solve(self, b: Any, *, tol: float = 1e-8) -> Array:
+        """x for a vector b, or for each column of an n by k array.
+
+        On a component with no grounded node, b's mean is left out and x has mean 0: the pseudoinverse's answer.
+        Each column's residual is at most `tol` times the norm of what remains of b, or as small as rounding x
+        to 64 bits allows. Otherwise `ConvergenceError` is raised.
+        """
+        on, n = self._solver.backend, self._graph.n_nodes
+        given = b if is_on_device(b) else np.asarray(b.toarray() if hasattr(b, "toarray") else b)
+        if given.dtype.kind not in "biuf":
+            raise TypeError(f"b must hold real numbers; got {given.dtype}")
+        if given.ndim not in (1, 2) or len(given) != n:
+            raise InputError(f"b must have one row for each of the {n} nodes; got the shape {given.shape}")
+        on.require_memory(16 * given.size, "solving for these columns", "solve for fewer at a time")
+        given = on.asarray(given).astype(np.float64, copy=False)
+        if not bool(on.xp.isfinite(given).all()):
+            raise InputError("b holds NaN or an infinite value")
+        x = self._solver.solve(given, real_number("tol", tol, 1e-15, 1))
+        return (backend_of(b) if is_on_device(b) else self._graph.home).asarray(x)
+
+    def __repr__(self) -> str:
+        levels = len(self._solver.preconditioner.levels) + 1
+        return f"LaplacianSolver({self._graph.description}, {levels} level{'s' * (levels > 1)}, on {self.backend})"
+
+
+def _as_mask(grounded: Any, n: int) -> Array:
+    nodes = np.atleast_1d(sorted(grounded) if isinstance(grounded, set) else to_host(grounded))
+    if nodes.dtype == bool and nodes.shape == (n,):
+        return nodes
+    if nodes.size and (
+        nodes.dtype.kind not in "iu" or nodes.ndim != 1 or nodes.min() < 0 or nodes.max() >= n
+    ):
+        raise InputError(f"grounded must be node positions from 0 to {n - 1}, or a mask of {n} booleans")
+    return np.isin(np.arange(n), nodes)
+
+
+class Solver:
+    """Solves (L + diag(`ground`)) x = b on a backend's arrays, with x held at 0 where `grounded` is true."""
+
+    def __init__(self, backend: Backend, links: Csr, ground: Array = None, grounded: Array = None) -> None:
+        xp, self.backend = backend.xp, backend
+        ground = xp.zeros(links.n_rows) if ground is None else ground
+        self._free: Array = slice(None)
+        if grounded is not None:
+            self._free = xp.flatnonzero(~grounded)
+            ground = (ground + times(backend, Matrix.of(links), grounded.astype(np.float64)))[self._free]
+            links = induced(backend, links, self._free)
+        matrix, self._unit, self._range = scaled_links(links, ground[ground > 0])
+        self.laplacian = Laplacian(matrix, ground / self._unit)
+        self._ones = xp.ones(links.n_rows)
+        self._diagonal = degrees(backend, matrix)[0] + self.laplacian.ground
+        self._means = _Means(backend, links, ground)
+        self.preconditioner = Multigrid(backend, self.laplacian, self._range, coarsen=False)
+        if not self._diagonal_serves():
+            self.preconditioner = self._multigrid
+
+    @cached_property
+    def _multigrid(self) -> Multigrid:
+        return Multigrid(self.backend, self.laplacian, self._range)
+
+    def _method(self, preconditioner: Multigrid, width: int) -> ConjugateGradients:
+        return ConjugateGradients(self.backend, self.laplacian, self._ones, preconditioner, width)
+
+    def _diagonal_serves(self) -> bool:
+        on, shape = self.backend, (self.laplacian.n, panels.WIDTHS[0])
+        if self.laplacian.n == 0:
+            return True
+        b = panels.random_panels(on, shape, 0)
+        self._means.remove(b)
+        start = self._norms(self._ones, b).max()
+        steps = self._method(self.preconditioner, shape[1]).steps(on.xp.zeros(shape), b)
+        taken = enumerate(islice(steps, max(PROBE)), 1)
+        return all(norms.max() <= PROBE[step] * start for step, norms in taken if step in PROBE)
+
+    def solve(self, b: Array, tol: float) -> Array:
+        on, n = self.backend, self.laplacian.n
+        columns, solution = (b[:, None] if b.ndim == 1 else b), on.xp.zeros(b.shape)
+        k = columns.shape[1]
+        width = panels.width_for(k)
+        method = self._method(self.preconditioner, width)
+        rhs, x, residual = (on.panel((n, width), np.float64) for _ in range(3))
+        for first in range(0, k if n else 0, width):
+            progress.report(f"solving, {first:,} of {k:,} columns done")
+            count = min(width, k - first)
+            rhs[:, :count], rhs[:, count:] = columns[self._free, first : first + count], 0
+            sizes = panels.normalise(on, rhs)
+            self._means.remove(rhs)
+            self._refine(method, rhs, x, residual, tol)
+            self._means.remove(x)
+            x *= on.asarray(sizes / self._unit)
+            solution.reshape(columns.shape)[self._free, first : first + count] = x[:, :count]
+        return solution
+
+    def _refine(self, method: ConjugateGradients, b: Array, x: Array, residual: Array, tol: float) -> None:
+        """Run conjugate gradients on the true residual until that is small enough."""
+        on, no_shifts = self.backend, self.backend.xp.zeros(b.shape[1])
+        x.fill(0)
+        residual[...] = b
+        start = left = self._norms(self._ones, b)
+        target = np.maximum(tol * start, ROUNDING * np.sqrt(len(b)) * (start < ROUNDING * np.sqrt(len(b))))
+        while (left > target).any():
+            is_diagonal = method.preconditioner is not self.__dict__.get("_multigrid")
+            gain = SINGLE_PRECISION_GAIN if method.precision == np.float32 else 0
+            aim, reached = np.maximum(0.7 * target, gain * left), False
+            for norms in islice(
+                method.steps(x, residual), MOST_DIAGONAL_STEPS if is_diagonal else MOST_STEPS
+            ):
+                if reached := (norms <= aim).all():
+                    break
+            multiply(on, len(x), *self.laplacian, self._ones, no_shifts, x, residual)
+            on.xp.subtract(b, residual, out=residual)
+            self._means.remove(residual)
+            before, left = left, self._norms(self._ones, residual)
+            if (left > target).any():
+                target = np.maximum(target, ROUNDING * self._norms(self._diagonal**2, x))
+            stalled = ~(left <= np.maximum(target, before / 2))
+            if is_diagonal and (stalled.any() or not reached):
+                method = self._method(self._multigrid, b.shape[1])
+            elif stalled.any():
+                worst = (left[stalled] / start[stalled]).max()
+                raise ConvergenceError(f"the solver stalled at a residual of {worst:.1e}, above tol={tol:g}")
+
+    def _norms(self, weights: Array, x: Array) -> Array:
+        return np.sqrt(to_host(panels.column_dots(self.backend, weights, x, x)))
+
+
+class _Means:
+    """The null space: the constants on each component that has no ground."""
+
+    def __init__(self, backend: Backend, links: Csr, ground: Array) -> None:
+        xp, n, self.backend = backend.xp, links.n_rows, backend
+        labels, sizes = split_groups(backend, links, xp.zeros(n, np.int32))
+        shares = -1 / sizes
+        shares[labels[ground > 0]] = 0
+        self._needed = bool(shares.any())
+        members = labels.argsort(kind="stable") if sizes.size > 1 else xp.arange(n)
+        self._sum = Matrix(backend.offsets(sizes, sizes.size), members.astype(np.int32), xp.ones(1), 0, n - 1)
+        self._spread = Matrix(xp.arange(n + 1, dtype=np.int64), labels, shares[labels], -1, n - 1)
+
+    def remove(self, x: Array) -> None:
+        if self._needed:
+            sums = self.backend.xp.empty((self._sum.n_rows, x.shape[1]))
+            transfer(self.backend, len(sums), self._sum, x, False, sums)
+            transfer(self.backend, len(x), self._spread, sums, True, x)

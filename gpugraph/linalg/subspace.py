@@ -1,0 +1,86 @@
+"""The lowest eigenpairs of L f = value * mass * f on a connected graph, by subspace iteration.
+
+The block has a few more columns than are wanted. Each round improves every column on its own, in 32 bits where
+the weights allow, and then rotates the block to its Ritz vectors in 64. Only corrections are computed in 32
+bits, so their rounding shrinks with the residual.
+"""
+
+from typing import Protocol
+
+import numpy as np
+
+from gpugraph.backend import Backend, to_host
+from gpugraph.backend.language import Array
+from gpugraph.linalg import panels
+from gpugraph.linalg.laplacian import Laplacian, multiply
+
+SPARE_SHARE, LEAST_SPARE = 0.2, 2
+
+
+def block_shape(k: int) -> tuple[int, int]:
+    """The number of panels for k eigenpairs, and their width."""
+    columns = k + max(LEAST_SPARE, int(SPARE_SHARE * k))
+    width = panels.width_for(columns)
+    return -(-columns // width), width
+
+
+class Subspace:
+    """A stack of `vectors`, orthonormal under the mass, with their Ritz `values` and `residuals`.
+
+    The first vector is constant. `norms` are the residuals', weighted by one over the mass.
+    """
+
+    def __init__(self, backend: Backend, laplacian: Laplacian, mass: Array, k: int, salt: int) -> None:
+        self.backend, self.laplacian, self.mass = backend, laplacian, mass
+        self.n_panels, self.width = block_shape(k)
+        self.size = self.n_panels * self.width
+        shape = (self.n_panels, laplacian.n, self.width)
+        self.vectors = panels.random_panels(backend, shape, salt)
+        self.residuals = backend.panel(shape, np.float64)
+        self.values, self.norms = np.zeros(self.size), np.zeros(self.size)
+        self._ones, self._inverse_mass = backend.xp.ones(laplacian.n), 1 / mass
+        self.vectors[0, :, 0] = 1
+
+    def columns(self, panel: int) -> slice:
+        return slice(panel * self.width, (panel + 1) * self.width)
+
+    def rotate(self) -> None:
+        """The Rayleigh-Ritz step."""
+        on, n = self.backend, self.laplacian.n
+        energy, overlap = np.zeros((2, self.size, self.size))
+        for panel, vectors in enumerate(self.vectors):
+            columns, product = self.columns(panel), self.residuals[0]
+            multiply(on, n, *self.laplacian, self.mass, on.xp.zeros(self.width), vectors, product)
+            for matrix, weights, right in ((energy, self._ones, product), (overlap, self.mass, vectors)):
+                upper = panels.inner_products(on, self.vectors, columns.stop, weights, right)
+                matrix[: columns.stop, columns] = to_host(upper)
+        self.values, rotation = _ritz_pairs(*(np.triu(m) + np.triu(m, 1).T for m in (energy, overlap)))
+        for panel, rotated in enumerate(self.residuals):
+            panels.combine(on, self.vectors, on.asarray(rotation[:, self.columns(panel)]), rotated)
+        self.vectors, self.residuals = self.residuals, self.vectors
+        self.measure()
+
+    def measure(self) -> None:
+        on, n = self.backend, self.laplacian.n
+        for panel, (vectors, residuals) in enumerate(zip(self.vectors, self.residuals, strict=True)):
+            columns = self.columns(panel)
+            multiply(on, n, *self.laplacian, self.mass, on.asarray(self.values[columns]), vectors, residuals)
+            self.norms[columns] = (
+                to_host(panels.column_dots(on, self._inverse_mass, residuals, residuals)) ** 0.5
+            )
+
+
+def _ritz_pairs(energy: Array, overlap: Array) -> tuple[Array, Array]:
+    """Cholesky's basis keeps the constant first, and it is left out of the rotation so that it stays exact."""
+    scales = 1 / np.sqrt(overlap.diagonal())
+    ridge = 1e-15 * len(scales) * np.eye(len(scales))
+    basis = scales[:, None] * np.linalg.inv(np.linalg.cholesky(scales[:, None] * overlap * scales + ridge)).T
+    values, rotation = np.linalg.eigh(basis[1:, 1:].T @ energy[1:, 1:] @ basis[1:, 1:])
+    basis[:, 1:] = basis[:, 1:] @ rotation
+    basis[1:, 0] = 0
+    return np.append(0, np.maximum(values, 0)), basis
+
+
+class Corrector(Protocol):
+    def improve(self, space: Subspace, targets: Array) -> None:
+        """Move the vectors toward eigenvectors. The first few have `targets` for their residual norms."""
