@@ -7,9 +7,11 @@ from gpugraph.community import EcgPartition, Partition, ecg, leiden, louvain
 from gpugraph.doubly_stochastic import *  # noqa: F403
 from gpugraph.errors import BackendError, ConvergenceError, ConvergenceWarning, InputError, TooLargeError
 from gpugraph.graph import Graph, connected_components, core_number
+from gpugraph.graph.neighbours import knn_graph
 from gpugraph.io import read
 from gpugraph.linalg import *  # noqa: F403
 from gpugraph.manifold import *  # noqa: F403
+from gpugraph.spectral import *  # noqa: F403
 from gpugraph.walks import *  # noqa: F403
 
 __version__ = "0.1.0"
@@ -26,6 +28,7 @@ __all__ = [
     "core_number",
     "ecg",
     "generators",
+    "knn_graph",
     "leiden",
     "louvain",
     "metrics",

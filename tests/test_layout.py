@@ -8,7 +8,7 @@ import pytest
 
 ROOT = Path(__file__).parent.parent
 LAYERS = [
-    {"errors", "files", "options", "progress"},
+    {"errors", "files", "options", "progress", "table"},
     {"backend"},
     {"graph"},
     {"generators", "io", "linalg", "metrics"},

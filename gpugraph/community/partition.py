@@ -7,10 +7,11 @@ from gpugraph.backend import Backend, to_host
 from gpugraph.backend.language import Array
 from gpugraph.graph import Graph
 from gpugraph.metrics.quality import modularity_of_codes
+from gpugraph.table import Tabular
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Partition:
+class Partition(Tabular):
     """One community for each node.
 
     Attributes
@@ -51,14 +52,7 @@ class Partition:
         return self.sizes.size
 
     def columns(self) -> dict[str, Array]:
-        """The result as a table with a row for each node, in NumPy arrays."""
         return {"node": to_host(self.names), "community": to_host(self.labels)}
-
-    def to_frame(self) -> Any:
-        """`columns` as a pandas data frame."""
-        import pandas
-
-        return pandas.DataFrame(self.columns())
 
     def __repr__(self) -> str:
         counts = f"{self.n_communities:,} communities of {self.labels.size:,} nodes"

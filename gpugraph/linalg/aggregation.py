@@ -1,7 +1,7 @@
 """Groups of nodes on which smooth vectors are nearly constant: the nodes of the next multigrid level.
 
-Random vectors are smoothed a little. A node may lean on a neighbour if taking that neighbour's values would not
-add much to its energy (Livne and Brandt, 2012), which rules out weak edges and bridges between dense clusters.
+Random vectors are smoothed a little. A node may lean on a neighbour if taking that neighbour's values would
+add little to its energy (Livne and Brandt, 2012), which rules out weak edges and bridges between dense parts.
 Roots are then chosen three such steps apart (Bell, Dalton and Olson, 2012), and the others join them.
 """
 

@@ -25,7 +25,7 @@ GROW = 2.0
 class ChebyshevFilter:
     def __init__(self, space: Subspace, precision: np.dtype[np.floating]) -> None:
         on, self.precision = space.backend, precision
-        self.links, self.mass = space.laplacian.links.astype(precision), space.mass.astype(precision)
+        self.laplacian, self.mass = space.laplacian.astype(precision), space.mass.astype(precision)
         self._inverse_mass = 1 / self.mass
         self._panels = [on.panel(space.vectors.shape[1:], precision) for _ in range(3)]
         self.degree = FIRST_DEGREE
@@ -66,7 +66,7 @@ class ChebyshevFilter:
         now.fill(0)
         before.fill(0)
         for step in range(degree):
-            _step(on, n, self.links, self._inverse_mass, weights, 3 * step, residual, now, before)
+            _step(on, n, *self.laplacian, self._inverse_mass, weights, 3 * step, residual, now, before)
             now, before = before, now
             if (step + 1) % period == 0 and step + 1 < degree:
                 for correction in (now, before):
@@ -92,6 +92,7 @@ def _weights(values: Array, edge: float, degree: int) -> Array:
 def _step(
     v: int,
     matrix: Matrix,
+    ground: Reals,
     inverse_mass: Reals,
     weights: Panel,
     at: int,
@@ -102,5 +103,5 @@ def _step(
     """The next iterate replaces the one before."""
     total = outflow(v, matrix, now)
     if lane() == 0:
-        left = inverse_mass[v] * (residual[v] - total)
+        left = inverse_mass[v] * (residual[v] - total - ground[v] * now[v])
         before[v] = weights[at] * now[v] + weights[at + 1] * before[v] + weights[at + 2] * left

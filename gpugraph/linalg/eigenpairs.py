@@ -1,6 +1,5 @@
 """The lowest eigenpairs of a graph's Laplacian."""
 
-import os
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -21,6 +20,7 @@ from gpugraph.linalg.newton import NewtonCorrector
 from gpugraph.linalg.subspace import Corrector, Subspace, block_shape
 from gpugraph.options import Salts, real_number, whole_number
 
+TOLERANCE = 1e-6
 DENSE_UP_TO = 160
 #: A residual is at most this share of its eigenvalue, down to `ROUNDING` times the matrix's norm.
 RELATIVE, ROUNDING = 0.01, 1e-14
@@ -47,7 +47,13 @@ class Eigenpairs:
 
 
 def laplacian_eigenpairs(
-    g: Any, k: int, *, normalized: bool = True, tol: float = 1e-6, seed: int = 0, backend: str | None = None
+    g: Any,
+    k: int,
+    *,
+    normalized: bool = True,
+    tol: float = TOLERANCE,
+    seed: int = 0,
+    backend: str | None = None,
 ) -> Eigenpairs:
     """The k smallest eigenvalues of a graph's Laplacian, repeated ones included, and their eigenvectors.
 
@@ -84,13 +90,19 @@ def laplacian_eigenpairs(
     if mass is not None:
         vectors *= on.xp.sqrt(mass)[:, None]
     fix_signs(on, vectors)
-    return Eigenpairs(*map(g.home.asarray, (values, vectors, residuals)), on.name)
+    values, vectors, residuals = map(g.home.asarray, (values, vectors, residuals))
+    return Eigenpairs(values, vectors, residuals, on.name)
+
+
+def volumes_of(backend: Backend, links: Csr) -> Array:
+    """Degrees in which a loop counts once."""
+    return degrees(backend, links)[0] + loop_weights(backend, links)
 
 
 def walk_degrees(backend: Backend, links: Csr) -> Array:
-    """Degrees in which a loop counts once; 1 for a node that has none."""
-    sums = degrees(backend, links)[0] + loop_weights(backend, links)
-    return backend.xp.where(sums > 0, sums, 1.0)
+    """The same, but 1 for a node that has none."""
+    volumes = volumes_of(backend, links)
+    return backend.xp.where(volumes > 0, volumes, 1.0)
 
 
 def fix_signs(backend: Backend, vectors: Array) -> None:
@@ -106,9 +118,7 @@ class Pairs(NamedTuple):
 def lowest_pairs(backend: Backend, links: Csr, mass: Array | None, k: int, tol: float, salts: Salts) -> Pairs:
     """Of L f = value * mass * f. A mass is at least the degree; None stands for ones."""
     xp, n = backend.xp, links.n_rows
-    n_panels, width = block_shape(k)
-    size = n * (28 * n_panels * width + 40 * width) + 12 * links.indices.size + 64 * min(n, 3 * k) ** 2
-    backend.require_memory(size, f"finding {k:,} eigenvectors", "ask for fewer")
+    _require_memory(backend, links, k)
     labels, sizes = split_groups(backend, links, xp.zeros(n, np.int32))
     if sizes.size == 1:
         return _connected_pairs(backend, links, mass, k, tol, salts)
@@ -116,8 +126,8 @@ def lowest_pairs(backend: Backend, links: Csr, mass: Array | None, k: int, tol: 
     each, parts = max(k - sizes.size, 0) + 1, []
     for component in range(min(sizes.size, k)):
         nodes = xp.flatnonzero(labels == component)
-        part = induced(backend, links, nodes), None if mass is None else mass[nodes]
-        parts.append((nodes, _connected_pairs(backend, *part, min(each, nodes.size), tol, salts)))
+        problem = induced(backend, links, nodes), None if mass is None else mass[nodes]
+        parts.append((nodes, _connected_pairs(backend, *problem, min(each, nodes.size), tol, salts)))
     found = sorted(
         (value, j > 0, c, j) for c, (_, part) in enumerate(parts) for j, value in enumerate(part.values)
     )
@@ -129,14 +139,31 @@ def lowest_pairs(backend: Backend, links: Csr, mass: Array | None, k: int, tol: 
     return pairs
 
 
+def regularized_pairs(
+    backend: Backend, links: Csr, tau: float, k: int, salts: Salts
+) -> tuple[Array, Array, Array]:
+    """The lowest values and vectors of (L + tau) f = value * (D + tau) f, and that mass."""
+    _require_memory(backend, links, k)
+    mass = volumes_of(backend, links) + tau
+    values, vectors, _ = _connected_pairs(backend, links, mass, k, TOLERANCE, salts, tau)
+    return values, vectors, mass
+
+
+def _require_memory(backend: Backend, links: Csr, k: int) -> None:
+    n, (n_panels, width) = links.n_rows, block_shape(k)
+    size = n * (28 * n_panels + 40) * width + 12 * links.indices.size + 64 * min(n, 3 * k) ** 2
+    backend.require_memory(size, f"finding {k:,} eigenvectors", "ask for fewer")
+
+
 def _connected_pairs(
-    backend: Backend, links: Csr, mass: Array | None, k: int, tol: float, salts: Salts
+    backend: Backend, links: Csr, mass: Array | None, k: int, tol: float, salts: Salts, tau: float = 0.0
 ) -> Pairs:
+    """A ground of `tau` at every node connects any graph."""
     xp, n = backend.xp, links.n_rows
-    matrix, unit, weight_range = scaled_links(links)
-    laplacian, normalized = Laplacian(matrix, xp.zeros(n)), mass is not None
+    matrix, unit, weight_range = scaled_links(links, np.array([tau]) if tau else None)
+    laplacian, normalized = Laplacian(matrix, xp.full(n, tau / unit)), mass is not None
     mass, unit, stretch = (xp.ones(n), unit, 1.0) if mass is None else (mass / unit, 1.0, unit**-0.5)
-    if k == 1:
+    if k == 1 and not tau:
         return Pairs(np.zeros(1), xp.full((n, 1), stretch / float(mass.sum()) ** 0.5), np.zeros(1))
     if n <= max(DENSE_UP_TO, 3 * int(np.prod(block_shape(k)))):
         values, vectors, norms = _dense_pairs(backend, laplacian, mass, k)
@@ -161,11 +188,12 @@ def _dense_pairs(backend: Backend, laplacian: Laplacian, mass: Array, k: int) ->
     matrix, root = laplacian.to_dense(backend), np.sqrt(to_host(mass))
     matrix /= root[:, None]
     matrix /= root
-    null = root / np.linalg.norm(root)
-    # The null vector is moved below the rest, so that no value near 0 mixes with it.
+    null = root / np.linalg.norm(root) * (not bool(laplacian.ground.any()))
+    # A null vector is moved below the rest, so that no value near 0 mixes with it.
     values, vectors = np.linalg.eigh(matrix - matrix.diagonal().max() * np.outer(null, null))
     values, vectors = np.maximum(values[:k], 0), vectors[:, :k]
-    vectors[:, 0] = null
+    if null.any():
+        vectors[:, 0] = null
     norms = np.linalg.norm(matrix @ vectors - vectors * values, axis=0)
     return Pairs(values, backend.asarray(vectors / root[:, None]), norms)
 
@@ -181,14 +209,6 @@ def _iterate(space: Subspace, k: int, tol: float, normalized: bool, weight_range
         space.rotate()
         targets = np.maximum(np.minimum(tol, RELATIVE * space.values[:k]), rounding)
         done = space.norms[:k] <= targets
-        if os.environ.get("TRACE"):
-            print(
-                _,
-                getattr(corrector, "degree", None),
-                space.values[[1, k - 1, -1]],
-                done.sum(),
-                "%.1e %.1e" % (space.norms[1] / targets[1], (space.norms[:k] / targets).max()),
-            )
         if done.all():
             return
         progress.report(f"{done.sum()} of {k} eigenpairs found")

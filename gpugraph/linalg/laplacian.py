@@ -65,7 +65,7 @@ class Matrix(NamedTuple):
 class Laplacian(NamedTuple):
     """x goes to `ground[v] * x[v]` plus the sum of `w * (x[v] - x[u])` over the edges. Loops play no part.
 
-    Taking differences first keeps constants exactly in the null space, and smooth vectors accurate in 32 bits.
+    Taking differences first keeps constants in the null space, and smooth vectors accurate in 32 bits.
     """
 
     links: Matrix
@@ -116,13 +116,17 @@ def row_work(v: int, matrix: Matrix) -> int:
     return (matrix.indptr[v + 1] - matrix.indptr[v]) // ENTRIES_PER_UNIT
 
 
+def _look_ahead(matrix: Matrix, e: int, x: Panel) -> None:
+    if on_cpu():
+        prefetch(x, matrix.indices[min(e + LOOK_AHEAD, matrix.last)])
+
+
 def outflow(v: int, matrix: Matrix, x: Panel) -> Any:
     """The sum of `w * (x[v] - x[u])` over row v."""
     own = x[v]
     total = real(0)
     for e in range(matrix.indptr[v] + lane(), matrix.indptr[v + 1], lanes()):
-        if on_cpu():
-            prefetch(x, matrix.indices[min(e + LOOK_AHEAD, matrix.last)])
+        _look_ahead(matrix, e, x)
         total += matrix.weights[e & matrix.weight_mask] * (own - x[matrix.indices[e]])
     return real(team_sum_float(total))
 
@@ -140,6 +144,7 @@ def transfer(v: int, matrix: Matrix, x: Panel, add: int, y: Panel) -> None:
     """y = matrix x, or y += matrix x."""
     total = real(0)
     for e in range(matrix.indptr[v] + lane(), matrix.indptr[v + 1], lanes()):
+        _look_ahead(matrix, e, x)
         total += matrix.weights[e & matrix.weight_mask] * x[matrix.indices[e]]
     total = real(team_sum_float(total))
     if lane() == 0:

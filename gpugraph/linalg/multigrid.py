@@ -43,6 +43,7 @@ class Multigrid:
         self, backend: Backend, laplacian: Laplacian, weight_range: float, coarsen: bool = True
     ) -> None:
         self.backend, self.precision = backend, inner_precision(weight_range)
+        self.coarsens = coarsen
         self.levels: list[Level] = []
         self._inverse: Array = None
         smoothed = weight_range <= SMOOTHED_RANGE
@@ -138,7 +139,7 @@ def _coarsened(
     diagonal = linked + fine.ground
     negated = links - sparse.diags_array(links.diagonal() + diagonal)
     joined = labels >= 0
-    plain = Matrix(backend.offsets(joined, n), labels[joined], xp.ones(1), 0, 0).to_sparse(backend, count)
+    plain = Matrix(backend.offsets(joined, n), labels[joined], xp.ones(1), 0, n).to_sparse(backend, count)
     product = negated @ plain
 
     def leak(shortfall: Array) -> Array:

@@ -4,7 +4,6 @@ Each column lowers its Rayleigh quotient by truncated conjugate gradients, away 
 (Sameh and Tong's trace minimisation, 2000, in the trust region of Absil, Baker and Gallivan, 2007).
 """
 
-import os
 from functools import partial
 from itertools import islice
 
@@ -31,7 +30,6 @@ class NewtonCorrector:
         )
         self.steps = float(FIRST_STEPS)
         self._before = np.full(space.size, np.inf)
-        self.log = []
 
     def improve(self, space: Subspace, targets: Array) -> None:
         on, k, values = space.backend, targets.size, space.values
@@ -47,7 +45,6 @@ class NewtonCorrector:
         is_last = (GAIN * space.norms[:k] < targets).all()
         basis = panels.converted(on, space.vectors, self.method.precision)
         most = 0
-        taken = []
         for panel, (vectors, residuals) in enumerate(zip(space.vectors, space.residuals, strict=True)):
             columns = space.columns(panel)
             spare = columns.start >= k
@@ -58,12 +55,8 @@ class NewtonCorrector:
             confine = partial(panels.deflate, on, basis, count + count % 2, self.method.mass)
             residuals *= -1
             steps = self.method.steps(vectors, residuals, shifts[columns], confine, LONGEST)
-            step = 0
             for step, norms in enumerate(islice(steps, limit), 1):
                 most = max(most, step)
                 if not spare and (norms <= aims[columns]).all():
                     break
-            taken.append(step)
-        if os.environ.get("TRACE"):
-            print("   ", taken)
         self.steps = min(GROW * max(most, FIRST_STEPS), MOST_STEPS)

@@ -1,6 +1,6 @@
 """Dense work on tall arrays, summed in an order that no thread count changes.
 
-A panel is n by w, with w one of `WIDTHS`. A stack is p panels, p by n by w, and stands for n by p * w columns.
+A panel is n by w, with w one of `WIDTHS`. A stack, p by n by w, stands for n by p * w columns.
 """
 
 import numpy as np
@@ -58,7 +58,7 @@ def inner_products(backend: Backend, stack: Array, count: int, weights: Array, y
     n, width = y.shape
     partials = backend.xp.empty((n_chunks(n), count, width), y.dtype)
     _multiply_chunk(backend, partials.size // (2 * width), n, stack, width, count // 2, weights, y, partials)
-    return partials.sum(axis=0)
+    return partials.sum(axis=0, dtype=np.float64).astype(y.dtype, copy=False)
 
 
 def combine(backend: Backend, stack: Array, coefficients: Array, y: Array, subtract: bool = False) -> None:

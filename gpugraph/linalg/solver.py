@@ -62,7 +62,7 @@ class LaplacianSolver:
     def solve(self, b: Any, *, tol: float = 1e-8) -> Array:
         """x for a vector b, or for each column of an n by k array.
 
-        On a component with no grounded node, b's mean is left out and x has mean 0: the pseudoinverse's answer.
+        On a component with no grounded node, b's mean is left out and x has mean 0, as by the pseudoinverse.
         Each column's residual is at most `tol` times the norm of what remains of b, or as small as rounding x
         to 64 bits allows. Otherwise `ConvergenceError` is raised.
         """
@@ -80,8 +80,8 @@ class LaplacianSolver:
         return (backend_of(b) if is_on_device(b) else self._graph.home).asarray(x)
 
     def __repr__(self) -> str:
-        levels = len(self._solver.preconditioner.levels) + 1
-        return f"LaplacianSolver({self._graph.description}, {levels} level{'s' * (levels > 1)}, on {self.backend})"
+        method = "multigrid" if self._solver.preconditioner.coarsens else "diagonal"
+        return f"LaplacianSolver({self._graph.description}, {method}, on {self.backend})"
 
 
 def _as_mask(grounded: Any, n: int) -> Array:
@@ -160,7 +160,7 @@ class Solver:
         start = left = self._norms(self._ones, b)
         target = np.maximum(tol * start, ROUNDING * np.sqrt(len(b)) * (start < ROUNDING * np.sqrt(len(b))))
         while (left > target).any():
-            is_diagonal = method.preconditioner is not self.__dict__.get("_multigrid")
+            is_diagonal = not method.preconditioner.coarsens
             gain = SINGLE_PRECISION_GAIN if method.precision == np.float32 else 0
             aim, reached = np.maximum(0.7 * target, gain * left), False
             for norms in islice(

@@ -1,8 +1,8 @@
 """The lowest eigenpairs of L f = value * mass * f on a connected graph, by subspace iteration.
 
-The block has a few more columns than are wanted. Each round improves every column on its own, in 32 bits where
-the weights allow, and then rotates the block to its Ritz vectors in 64. Only corrections are computed in 32
-bits, so their rounding shrinks with the residual.
+The block has a few more columns than are wanted. Each round corrects every column on its own, and then
+rotates the block to its Ritz vectors. Corrections are computed in 32 bits where the weights allow, since their
+rounding shrinks with the residual.
 """
 
 from typing import Protocol
@@ -27,7 +27,7 @@ def block_shape(k: int) -> tuple[int, int]:
 class Subspace:
     """A stack of `vectors`, orthonormal under the mass, with their Ritz `values` and `residuals`.
 
-    The first vector is constant. `norms` are the residuals', weighted by one over the mass.
+    Without a ground, the first vector is constant. `norms` are the residuals', weighted by one over the mass.
     """
 
     def __init__(self, backend: Backend, laplacian: Laplacian, mass: Array, k: int, salt: int) -> None:
@@ -40,6 +40,7 @@ class Subspace:
         self.values, self.norms = np.zeros(self.size), np.zeros(self.size)
         self._ones, self._inverse_mass = backend.xp.ones(laplacian.n), 1 / mass
         self.vectors[0, :, 0] = 1
+        self._n_fixed = int(not laplacian.ground.any())
 
     def columns(self, panel: int) -> slice:
         return slice(panel * self.width, (panel + 1) * self.width)
@@ -54,7 +55,8 @@ class Subspace:
             for matrix, weights, right in ((energy, self._ones, product), (overlap, self.mass, vectors)):
                 upper = panels.inner_products(on, self.vectors, columns.stop, weights, right)
                 matrix[: columns.stop, columns] = to_host(upper)
-        self.values, rotation = _ritz_pairs(*(np.triu(m) + np.triu(m, 1).T for m in (energy, overlap)))
+        energy, overlap = (np.triu(upper) + np.triu(upper, 1).T for upper in (energy, overlap))
+        self.values, rotation = _ritz_pairs(energy, overlap, self._n_fixed)
         for panel, rotated in enumerate(self.residuals):
             panels.combine(on, self.vectors, on.asarray(rotation[:, self.columns(panel)]), rotated)
         self.vectors, self.residuals = self.residuals, self.vectors
@@ -70,15 +72,15 @@ class Subspace:
             )
 
 
-def _ritz_pairs(energy: Array, overlap: Array) -> tuple[Array, Array]:
-    """Cholesky's basis keeps the constant first, and it is left out of the rotation so that it stays exact."""
+def _ritz_pairs(energy: Array, overlap: Array, n_fixed: int) -> tuple[Array, Array]:
+    """Cholesky's basis keeps the first vector. A constant is left out of the rotation, and stays exact."""
     scales = 1 / np.sqrt(overlap.diagonal())
     ridge = 1e-15 * len(scales) * np.eye(len(scales))
     basis = scales[:, None] * np.linalg.inv(np.linalg.cholesky(scales[:, None] * overlap * scales + ridge)).T
-    values, rotation = np.linalg.eigh(basis[1:, 1:].T @ energy[1:, 1:] @ basis[1:, 1:])
-    basis[:, 1:] = basis[:, 1:] @ rotation
-    basis[1:, 0] = 0
-    return np.append(0, np.maximum(values, 0)), basis
+    basis, free = np.triu(basis), slice(n_fixed, None)
+    values, rotation = np.linalg.eigh(basis[free, free].T @ energy[free, free] @ basis[free, free])
+    basis[:, free] = basis[:, free] @ rotation
+    return np.append([0] * n_fixed, np.maximum(values, 0)), basis
 
 
 class Corrector(Protocol):

@@ -73,6 +73,8 @@ def _arithmetic(instruction: str) -> Any:
     def generate(context: Any, builder: Any, call: Any, values: Any) -> Any:
         pairs = zip(values, call.args, strict=True)
         rows = [_as_row(context, builder, value, kind, call.return_type) for value, kind in pairs]
+        if instruction == "max":
+            return builder.select(builder.fcmp_ordered(">", *rows), *rows)
         return getattr(builder, instruction)(*rows, flags=("contract",))
 
     return generate
@@ -83,6 +85,7 @@ for _name, _instruction in {"add": "fadd", "sub": "fsub", "mul": "fmul", "truedi
         _overloads = (Row, Row), (Row, types.Number), (types.Number, Row)
         _define(_function, _widest_row, _arithmetic(_instruction), *_overloads)
 _define(operator.neg, _widest_row, _arithmetic("fneg"), (Row,))
+_define(max, _widest_row, _arithmetic("max"), (Row, Row))
 
 
 def _address(context: Any, builder: Any, call: Any, values: Any) -> Any:
