@@ -1,8 +1,8 @@
 """The lowest eigenpairs of L f = value * mass * f on a connected graph, by subspace iteration.
 
 The block has a few more columns than are wanted. Each round corrects every column on its own, and then
-rotates the block to its Ritz vectors. Corrections are computed in 32 bits where the weights allow, since their
-rounding shrinks with the residual.
+rotates the block to its Ritz vectors. Corrections are computed in 32 bits where the weights allow, since
+their rounding shrinks with the residual.
 """
 
 from typing import Protocol

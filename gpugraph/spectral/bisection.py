@@ -55,8 +55,8 @@ def spectral_bisection(
 ) -> Bisection:
     """Split a graph in two along its second eigenvector. Opposite arcs are added together.
 
-    A disconnected graph is cut between its largest component and the others. Isolated nodes take no part, and
-    join the side of larger volume; the median counts them. The cut of least conductance is often a small,
+    A disconnected graph is cut between its largest component and the others. Isolated nodes take no part,
+    and join the side of larger volume; the median counts them. The cut of least conductance is often a small,
     dangling part; `spectral_clustering(g, 2)` looks past those.
 
     Parameters
@@ -64,7 +64,7 @@ def spectral_bisection(
     g
         A `Graph`, or anything that `Graph` takes.
     cut
-        "conductance" or "normalized_cut" tries every threshold and keeps the best by that measure. "sign" cuts
+        "conductance" or "normalized_cut" keeps the best of all thresholds by that measure. "sign" cuts
         at 0, and "median" into halves.
     normalized
         The vector solves L f = value * D f if true, and is the Fiedler vector of L if false.
@@ -97,7 +97,7 @@ def bisect(
     normalized: bool,
     salts: Salts,
 ) -> Bisection:
-    """Cut `nodes`, which are whole components of `links`. Others join the heavier side, unless `unlabelled`."""
+    """Cut `nodes`, whole components of `links`. Others join the heavier side, unless `unlabelled`."""
     xp, n, volumes = on.xp, g.n_nodes, volumes_of(on, links)
     part, vector = induced(on, links, nodes), xp.zeros(n)
     value, residual, vector[nodes] = second_pair(on, part, normalized, salts)

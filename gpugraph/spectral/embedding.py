@@ -43,8 +43,8 @@ def spectral_embedding(
     """Coordinates from the lowest solutions of L f = value * D f after the first, with f'Df = 1.
 
     With `normalized=False` they are eigenvectors of L. Opposite arcs are added together. Each component after
-    the largest takes one coordinate, with eigenvalue 0, that only marks its nodes. The other options are those
-    of `laplacian_eigenpairs`.
+    the largest takes one coordinate, with eigenvalue 0, that only marks its nodes. The other options are
+    those of `laplacian_eigenpairs`.
 
     >>> spectral_embedding([[0, 2, 0], [2, 0, 1], [0, 1, 0]], 1).coordinates.round(3).tolist()
     [[-0.408], [0.0], [0.816]]

@@ -1,7 +1,7 @@
 """k-means on the unit rows of the lowest eigenvectors (Ng, Jordan and Weiss, 2002).
 
-With `tau` added to every degree (Qin and Rohe, 2013), a set must be large as well as loosely attached to get an
-eigenvector, and the rows of components that get none are zero.
+With `tau` added to every degree (Qin and Rohe, 2013), a set must be large as well as loosely attached to get
+an eigenvector, and the rows of components that get none are zero.
 """
 
 from typing import NamedTuple
