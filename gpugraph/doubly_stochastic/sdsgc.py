@@ -1,0 +1,162 @@
+"""SDSGC (Wang, Cui, Li, Lu, Wang and Nie, 2025): learn a doubly stochastic graph with k components."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from gpugraph import progress
+from gpugraph.backend import Backend, backend_of, choose
+from gpugraph.backend.kernel import kernel
+from gpugraph.backend.language import Array, Float64s, lane, lanes, team_max_float, team_sum, team_sum_float
+from gpugraph.doubly_stochastic.result import SoftPartition
+from gpugraph.doubly_stochastic.starts import factor_of
+from gpugraph.errors import ConvergenceError, InputError, TooLargeError
+from gpugraph.graph import Graph
+from gpugraph.graph.components import split_groups
+from gpugraph.graph.csr import Csr, compress
+from gpugraph.graph.edges import Parts
+from gpugraph.graph.neighbours import nearest
+from gpugraph.graph.points import as_points, names_of, unit_of
+from gpugraph.linalg.eigenpairs import lowest_pairs
+from gpugraph.options import Salts, real_number, whole_number
+
+MOST_POINTS = 10_000
+MOST_SWEEPS = 300
+#: The penalty on asymmetry grows by this factor in each sweep.
+GROWTH = 1.3
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class LearnedPartition(SoftPartition):
+    """A `SoftPartition` whose clusters are the components of a learned `graph`. Memberships are 0 or 1."""
+
+    graph: Graph
+
+
+def sdsgc(
+    X: Any,
+    n_clusters: int,
+    *,
+    n_neighbors: int = 15,
+    tol: float = 1e-3,
+    seed: int = 0,
+    backend: str | None = None,
+) -> LearnedPartition:
+    """The components of a doubly stochastic graph W that joins near points and has `n_clusters` components.
+
+    W minimises <E, W> + gamma |W|^2, for the squared distances E. The method is dense: it takes 40 n^2 bytes,
+    and at most 10,000 points. If it cannot reach that number of components it raises `ConvergenceError`.
+
+    Parameters
+    ----------
+    X
+        A row for each point.
+    n_neighbors
+        Sets gamma, so that a point has about this many neighbours in W.
+    tol
+        The sweeps end when each node's weights sum to 1 within this.
+
+    Examples
+    --------
+    >>> import gpugraph as gg
+    >>> gg.sdsgc([[0], [1], [2], [3], [10], [11], [12]], 2, n_neighbors=2).labels.tolist()
+    [0, 0, 0, 0, 1, 1, 1]
+    """
+    points, salts, tol = as_points(X), Salts(seed), real_number("tol", tol, 1e-9, 0.1)
+    n, k = len(points), whole_number("n_clusters", n_clusters, 1)
+    n_neighbors = whole_number("n_neighbors", n_neighbors, 1)
+    if n > MOST_POINTS:
+        raise TooLargeError(f"sdsgc takes at most {MOST_POINTS:,} points; got {n:,}. Use dsd2f on a knn_graph")
+    if k > n // 2:
+        raise InputError(f"n_clusters must be at most {n // 2}, since a cluster takes two points; got {k}")
+    home, on = backend_of(points), choose(backend, n * n, points)
+    on.require_memory(40 * n * n, f"sdsgc on {n:,} points", "use dsd2f on a knn_graph")
+    costs, weights = _start(on, on.asarray(points), min(n_neighbors, n - 1))
+    pressure, penalty, multipliers, history = 1.0, 1.0, on.xp.zeros((n, n)), []
+    vectors = lowest_pairs(on, _links(on, weights), None, k, 1e-6, salts).vectors
+    for sweep in range(MOST_SWEEPS):
+        target = (pressure * vectors) @ vectors.T
+        target -= pressure / 2 * (vectors * vectors).sum(axis=1)
+        target += penalty * weights - multipliers - costs / 2
+        target /= 1 + penalty
+        _project_row(on, n, n, target)
+        multipliers += penalty * (target - target.T)
+        weights, penalty = (target + target.T) / 2, penalty * GROWTH
+        links, errors = _links(on, weights), weights.sum(axis=1) - 1
+        labels, sizes = split_groups(on, links, on.xp.zeros(n, np.int32))
+        history.append(float(((costs + weights) * weights).sum()))
+        progress.report(f"sweep {sweep + 1}, {sizes.size:,} components")
+        if sizes.size == k and float(abs(errors).max()) <= tol:
+            break
+        if sizes.size <= k:
+            vectors = lowest_pairs(on, links, None, k, 1e-6, salts).vectors
+        pressure *= 2.0 ** np.sign(k - sizes.size)
+    else:
+        raise ConvergenceError(
+            f"sdsgc ended with {sizes.size} components for {k} clusters, and sums up to"
+            f" {float(abs(errors).max()):.1e} from 1; try {'more' if sizes.size > k else 'fewer'} n_neighbors"
+        )
+    g, memberships = Graph(Parts(links.moved_to(home), False, names_of(X))), on.xp.eye(k)[labels]
+    return LearnedPartition.of(
+        g,
+        on,
+        labels,
+        sizes,
+        memberships=home.asarray(memberships),
+        factor=home.asarray(factor_of(memberships)),
+        objective=np.array([*history, history[-1]]),
+        residual=float((errors * errors).mean()) ** 0.5,
+        converged=True,
+        graph=g,
+    )
+
+
+def _start(backend: Backend, points: Array, n_neighbors: int) -> tuple[Array, Array]:
+    """The squared distances in units of gamma, and weights that fall to 0 just past the nearest neighbours."""
+    xp, n = backend.xp, len(points)
+    points = points / unit_of(points)
+    points -= points.mean(axis=0)
+    costs, norms = -2 * points @ points.T, (points * points).sum(axis=1)
+    costs += norms[:, None] + norms
+    near = nearest(backend, points, min(n_neighbors + 1, n - 1))[1] ** 2
+    # Where all those neighbours are equally far, as duplicates are, they share the weight.
+    gammas = xp.maximum((near[:, -1:] - near).sum(axis=1) / 2, 1e-9 * (float(norms.mean()) or 1))
+    weights = costs / (-2 * gammas[:, None])
+    _project_row(backend, n, n, weights)
+    costs /= gammas.mean()
+    return costs, (weights + weights.T) / 2
+
+
+def _links(backend: Backend, weights: Array) -> Csr:
+    rows, columns = (ids.astype(np.int32) for ids in weights.nonzero())
+    return compress(backend, len(weights), rows, columns, weights[rows, columns])
+
+
+def _row_width(v: int, n: int) -> int:
+    return n
+
+
+@kernel(width=_row_width)
+def _project_row(v: int, n: int, rows: Float64s) -> None:
+    """Onto the simplex, without the diagonal: raise a threshold until it drops no more entries (Michelot)."""
+    top = -1e308
+    for j in range(lane(), n, lanes()):
+        if j != v:
+            top = max(top, rows[v * n + j])
+    top = team_max_float(top)
+    threshold = -1.0
+    before = n + 1
+    count = n
+    while count < before:
+        before = count
+        count = 0
+        total = 0.0
+        for j in range(lane(), n, lanes()):
+            if j != v and rows[v * n + j] - top > threshold:
+                count += 1
+                total += rows[v * n + j] - top
+        count = team_sum(count)
+        threshold = (team_sum_float(total) - 1.0) / count
+    for j in range(lane(), n, lanes()):
+        rows[v * n + j] = 0.0 if j == v else max(rows[v * n + j] - top - threshold, 0.0)
