@@ -80,15 +80,16 @@ class Fitting:
             message = f"{method} had not settled after {self.max_sweeps:,} sweeps; raise max_sweeps or tol"
             warnings.warn(message, ConvergenceWarning, stacklevel=3)
         g, k = self.graph, self.space.k
-        labels, sizes, order = renumber(memberships.argmax(axis=1).astype(np.int32), k)
-        memberships = memberships.take(order, axis=1)
+        factor = factor_of(memberships)
+        labels, sizes, order = renumber(factor.argmax(axis=1).astype(np.int32), k)
+        memberships, factor = memberships.take(order, axis=1), factor.take(order, axis=1)
         return SoftPartition.of(
             g,
             self.backend,
             self._for_all_nodes(labels, -1),
             sizes,
             memberships=g.home.asarray(self._for_all_nodes(memberships, 1 / k)),
-            factor=g.home.asarray(self._for_all_nodes(factor_of(memberships), 0)),
+            factor=g.home.asarray(self._for_all_nodes(factor, 0)),
             objective=np.array(history),
             residual=last.residual,
             converged=last.is_settled,

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from gpugraph.backend import to_host
+from gpugraph.backend import backend_of, to_host
 from gpugraph.backend.language import Array
 from gpugraph.community import Partition
 
@@ -18,7 +18,8 @@ class SoftPartition(Partition):
     memberships
         n by `n_clusters`, with rows that sum to 1. Column c belongs to label c.
     factor
-        F, of the same shape, such that FF' is doubly stochastic: the fitted affinities.
+        F, of the same shape, such that FF' is doubly stochastic: the fitted affinities. A node's label is
+        the column of its largest entry, which is its membership over the root of the cluster's total.
     objective
         A NumPy array: the method's objective after each sweep, and last that of `factor`.
     residual
@@ -38,5 +39,6 @@ class SoftPartition(Partition):
         return self.objective.size - 1
 
     def columns(self) -> dict[str, Array]:
-        """Also each node's largest membership, as `confidence`."""
-        return {**super().columns(), "confidence": to_host(self.memberships.max(axis=1))}
+        """Also each node's membership of its own cluster, as `confidence`."""
+        own = self.memberships[backend_of(self.labels).xp.arange(self.labels.size), self.labels]
+        return {**super().columns(), "confidence": to_host(own * (self.labels >= 0))}

@@ -12,8 +12,8 @@ from gpugraph.doubly_stochastic.fitting import Sweep
 from gpugraph.linalg.laplacian import Matrix
 from gpugraph.linalg.panels import CHUNK, n_chunks
 
-#: Fast sweeps have stalled once this many have found neither a lower objective nor a shorter step.
-PATIENCE = 30
+#: Fast sweeps have stalled if, over `LAP` of them, the factor ends within `CIRCLING` of its path's length.
+LAP, CIRCLING = 50, 0.1
 
 
 class _Solver:
@@ -103,11 +103,15 @@ class Guarded(_Solver):
 
 
 class FastThenGuarded:
-    """Fast sweeps, which hand their factor over to guarded ones if they stall."""
+    """Fast sweeps, which hand their factor over to guarded ones if they go round in circles.
+
+    Their objective is no guide to that: it rises and falls in runs that settle.
+    """
 
     def __init__(self, space: Space, affinity: Matrix, start: Array, tol: float) -> None:
-        self.solver: Fast | Guarded = Fast(space, affinity, start, tol)
-        self.lowest, self.shortest, self.idle = math.inf, math.inf, 0
+        # Gamma grows to about this anyway, and takes twenty wasted sweeps to get there.
+        self.solver: Fast | Guarded = Fast(space, affinity, start, tol, gamma=0.3)
+        self.lap_start, self.steps = start, list[float]()
 
     def objective(self) -> Array:
         return self.solver.objective()
@@ -116,16 +120,22 @@ class FastThenGuarded:
         return self.solver.factor()
 
     def sweep(self) -> Sweep:
-        fast = self.solver
-        done = fast.sweep()
-        if isinstance(fast, Fast) and not done.is_settled:
-            self.idle = 0 if done.objective < self.lowest or fast.moved < self.shortest else self.idle + 1
-            self.lowest, self.shortest = min(self.lowest, done.objective), min(self.shortest, fast.moved)
-            if self.idle == PATIENCE:
-                affinity = fast.blocks.affinity
-                del fast.blocks
-                self.solver = Guarded(fast.space, affinity, fast.mean, fast.tol, multipliers="classical")
+        solver = self.solver
+        if isinstance(solver, Fast) and len(self.steps) == LAP and self._has_stalled(solver):
+            space, affinity, tol = solver.space, solver.blocks.affinity, solver.tol
+            del solver.blocks
+            # The rows that circle are those of small clusters, which need a firm penalty.
+            solver = self.solver = Guarded(space, affinity, solver.mean, tol, eta=20, multipliers="classical")
+        done = solver.sweep()
+        if isinstance(solver, Fast):
+            self.steps.append(solver.moved)
         return done
+
+    def _has_stalled(self, fast: Fast) -> bool:
+        space, path = fast.space, sum(self.steps)
+        shift, self.lap_start, self.steps = fast.mean - self.lap_start, space.copy(fast.mean), []
+        distance = space.column_dots(shift, shift).sum() / space.column_dots(fast.mean, fast.mean).sum()
+        return math.sqrt(distance) < CIRCLING * path
 
 
 @panel_kernel()
