@@ -1,4 +1,4 @@
-"""One sweep of DSD2F, DCD and LoRD beside the same sweep in plain NumPy and SciPy; memory; and a GPU's sweep."""
+"""One sweep of DSD2F, DCD and LoRD beside plain NumPy and SciPy; the memory of a fit; a sweep on a GPU."""
 
 import importlib
 from functools import partial
@@ -79,8 +79,12 @@ def stochastic(report, options):
             )
     for g, labels in (blobs(10**5, 10), large):
         for method in ("dsd2f", "dcd", "lord"):
-            (fit,) = compare({method: partial(whole_fit, method)}, small, (g, labels), 1, options.limit).values()
-            report.add(method=method, nodes=g.n_nodes, entries=g.n_entries, **{"added MB": fit.added_bytes / 1e6})
+            (fit,) = compare(
+                {method: partial(whole_fit, method)}, small, (g, labels), 1, options.limit
+            ).values()
+            report.add(
+                method=method, nodes=g.n_nodes, entries=g.n_entries, **{"added MB": fit.added_bytes / 1e6}
+            )
 
 
 def gpu_stochastic(report, options):

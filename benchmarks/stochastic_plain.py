@@ -1,7 +1,7 @@
-"""The sweeps of DSD2F, DCD and LoRD in plain NumPy and SciPy: the peers in the benchmark, and the tests' oracles.
+"""The sweeps of DSD2F, DCD and LoRD in plain NumPy and SciPy: the benchmark's peers and the tests' oracles.
 
-Each generator takes a sparse matrix and a balanced factor of one precision, and yields the factor and the
-objective after each sweep.
+Each generator takes a sparse matrix and a balanced factor of one precision, and after each sweep yields
+the factor, the objective and the figure that would stop it.
 """
 
 import numpy as np

@@ -1,7 +1,7 @@
 """The block updates of DSD2F, which its two solvers share.
 
-The model is to minimise |A - UV'|^2 / 2 + gamma |U - V|^2 / 2 over U, V >= 0 with UV'1 = 1. The constraint enters
-through multipliers and a penalty eta, which makes the augmented Lagrangian. Nothing here waits for a GPU.
+The model is to minimise |A - UV'|^2 / 2 + gamma |U - V|^2 / 2 over U, V >= 0 with UV'1 = 1. Multipliers
+and a penalty eta on the constraint make the augmented Lagrangian. Nothing here waits for a GPU.
 """
 
 from typing import NamedTuple
@@ -62,7 +62,9 @@ class Blocks:
         return (sizes - (self.gram_u * self.gram_v).sum()) / 2 - self.kkt.sum(dtype=np.float64)
 
     def find_slope(self, x: Array, other: Array, gram: Array) -> None:
-        slope_of(self.space, x, gram + self.gamma * self.identity, self.product, self.gamma, other, self.slope)
+        slope_of(
+            self.space, x, gram + self.gamma * self.identity, self.product, self.gamma, other, self.slope
+        )
 
     def curvature(self, gram: Array, sums: Array) -> Array:
         """The Hessian of a row of one factor, if its row sums are constrained, from the other factor."""
@@ -83,7 +85,7 @@ class Blocks:
         return Block(space.ones, space.sums(self.u, pull), curvature, self.eta * self.gram_u)
 
     def take_trial(self, x: Array, other: Array, gram: Array, sums: Array) -> None:
-        """Take U's trial step untested, for either factor, given A times the `other`. It needs no gradient."""
+        """Give either factor U's trial step, untested, from A times the `other`. It needs no gradient."""
         space = self.space
         inverse = space.xp.linalg.inv(self.curvature(gram, sums))
         rows = space.stacked(space.xp.concatenate([inverse, (sums @ inverse)[None]]))
@@ -94,7 +96,7 @@ class Blocks:
             )
 
     def try_steps(self, x: Array, block: Block, steps: tuple[Array, Array]) -> tuple[Array, Array]:
-        """Find the trial and the fallback `steps`. Returns their changes of the Lagrangian and squared lengths."""
+        """Find the trial and fallback `steps`. Returns the Lagrangian's changes, and squared lengths."""
         space, xp = self.space, self.space.xp
         scaling = block.curvature if block.coupling is None else block.curvature + space.n * block.coupling
         inverse = xp.linalg.inv(scaling)
@@ -128,7 +130,9 @@ def largest_eigenvalue_bound(matrix: Array) -> Array:
     return (matrix @ vector / vector).max()
 
 
-def slope_of(space: Space, x: Array, matrix: Array, product: Array, gamma: float, y: Array, out: Array) -> None:
+def slope_of(
+    space: Space, x: Array, matrix: Array, product: Array, gamma: float, y: Array, out: Array
+) -> None:
     """Set `out` to X matrix - product - gamma Y."""
     rows = space.stacked(matrix)
     for j in space.panels:

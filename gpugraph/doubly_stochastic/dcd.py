@@ -4,8 +4,6 @@ import math
 from functools import partial
 from typing import Any
 
-import numpy as np
-
 from gpugraph.backend.kernel import panel_kernel
 from gpugraph.backend.language import (
     Array,
@@ -24,7 +22,7 @@ from gpugraph.backend.language import (
     team_sum_float,
     widen,
 )
-from gpugraph.doubly_stochastic.factors import Layout, Space, place
+from gpugraph.doubly_stochastic.factors import Layout, Space, place, row_dot
 from gpugraph.doubly_stochastic.fitting import Fitting, Sweep
 from gpugraph.doubly_stochastic.result import SoftPartition
 from gpugraph.linalg.laplacian import LOOK_AHEAD, Matrix
@@ -68,7 +66,9 @@ class Multiplicative:
         self.space, self.affinity, self.tol = space, affinity, tol
         self.shares, self.product = space.scaled_columns(start, space.sums(start)), space.empty()
         #: A / B on the graph's entries.
-        self.ratios = affinity._replace(weights=space.xp.empty(affinity.last + 1, space.precision), weight_mask=-1)
+        self.ratios = affinity._replace(
+            weights=space.xp.empty(affinity.last + 1, space.precision), weight_mask=-1
+        )
         self.by_row = space.xp.empty((3, space.n, 1))
         self._assess()
 
@@ -111,10 +111,7 @@ def _divide(
     for e in range(matrix.indptr[v] + lane(), matrix.indptr[v + 1], lanes()):
         if on_cpu():
             prefetch(shares, int64(matrix.indices[min(e + LOOK_AHEAD, matrix.last)]) * layout.width)
-        u = int64(matrix.indices[e])
-        model = LEAST_SHARE * LEAST_SHARE
-        for c in range(layout.k):
-            model += float64(steps[place(layout, v, c)] * shares[place(layout, u, c)])
+        model = row_dot(layout, steps, v, shares, int64(matrix.indices[e])) + 1e-30
         weight = float64(matrix.weights[e & matrix.weight_mask])
         ratios[e] = real(weight / model)
         total += weight * (log(weight / model + 1e-300) - 1.0)
@@ -125,7 +122,14 @@ def _divide(
 
 @panel_kernel()
 def _update(
-    v: int, layout: Layout, gains: Float64s, costs: Float64s, product: Reals, shares: Reals, cells: Panel, by_row: Panel64
+    v: int,
+    layout: Layout,
+    gains: Float64s,
+    costs: Float64s,
+    product: Reals,
+    shares: Reals,
+    cells: Panel,
+    by_row: Panel64,
 ) -> None:
     """The paper's update, multiplied through by W; `cells` are the shares again, to be written.
 

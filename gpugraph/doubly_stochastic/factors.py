@@ -6,7 +6,7 @@ import numpy as np
 
 from gpugraph.backend import Backend
 from gpugraph.backend.kernel import panel_kernel
-from gpugraph.backend.language import Array, Panel, Panel64, Reals, real, widen
+from gpugraph.backend.language import Array, Panel, Panel64, Reals, float64, real, widen
 from gpugraph.linalg import panels
 from gpugraph.linalg.laplacian import Matrix, transfer
 from gpugraph.linalg.panels import CHUNK, n_chunks
@@ -114,12 +114,19 @@ def row_times(v: int, layout: Layout, x: Reals, matrix: Panel) -> Any:
     return total
 
 
+def row_dot(layout: Layout, x: Reals, v: int, y: Reals, u: int) -> float:
+    """Row v of one stack times row u of another. Every width is a multiple of four."""
+    total = 0.0
+    for c in range(0, layout.k, 4):
+        i = place(layout, v, c)
+        j = place(layout, u, c)
+        total += float64((x[i] * y[j] + x[i + 2] * y[j + 2]) + (x[i + 1] * y[j + 1] + x[i + 3] * y[j + 3]))
+    return total
+
+
 @panel_kernel()
 def _dot_rows(v: int, layout: Layout, x: Reals, y: Reals, dots: Panel) -> None:
-    total = real(0)
-    for c in range(layout.k):
-        total += x[place(layout, v, c)] * y[place(layout, v, c)]
-    dots[v] = total
+    dots[v] = real(row_dot(layout, x, v, y, v))
 
 
 @panel_kernel()

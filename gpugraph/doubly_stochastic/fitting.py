@@ -75,21 +75,27 @@ class Fitting:
     def run(self, method: str, solver_from: Callable[[Array], Solver]) -> SoftPartition:
         """Fit from each start, and keep the lowest objective."""
         fits = (self._fit(solver_from, turn) for turn in range(self.n_starts))
-        memberships, history, last = min(fits, key=lambda fit: (not fit.last.is_settled, fit.history[-1]))
+        found, history, last = min(fits, key=lambda fit: (not fit.last.is_settled, fit.history[-1]))
         if not last.is_settled:
             message = f"{method} had not settled after {self.max_sweeps:,} sweeps; raise max_sweeps or tol"
             warnings.warn(message, ConvergenceWarning, stacklevel=3)
-        g, k = self.graph, self.space.k
+        g, xp, k = self.graph, self.backend.xp, self.space.k
+        memberships, is_left_out = xp.zeros((g.n_nodes, k)), xp.ones(g.n_nodes, bool)
+        memberships[self.nodes], is_left_out[self.nodes] = found, False
+        del found
+        labels = factor_of(memberships).argmax(axis=1).astype(np.int32)
+        labels[is_left_out] = -1
+        labels, sizes, order = renumber(labels, k)
+        memberships = memberships.take(order, axis=1)
         factor = factor_of(memberships)
-        labels, sizes, order = renumber(factor.argmax(axis=1).astype(np.int32), k)
-        memberships, factor = memberships.take(order, axis=1), factor.take(order, axis=1)
+        memberships[xp.flatnonzero(is_left_out)] = 1 / k
         return SoftPartition.of(
             g,
             self.backend,
-            self._for_all_nodes(labels, -1),
+            labels,
             sizes,
-            memberships=g.home.asarray(self._for_all_nodes(memberships, 1 / k)),
-            factor=g.home.asarray(self._for_all_nodes(factor, 0)),
+            memberships=g.home.asarray(memberships),
+            factor=g.home.asarray(factor),
             objective=np.array(history),
             residual=last.residual,
             converged=last.is_settled,
@@ -118,13 +124,6 @@ class Fitting:
         del factor
         history.append(float(solver_from(self.space.stacked(factor_of(memberships))).objective()))
         return _Fit(memberships, history, last)
-
-    def _for_all_nodes(self, values: Array, missing: float) -> Array:
-        if self.nodes.size == self.graph.n_nodes:
-            return values
-        spread = self.backend.xp.full((self.graph.n_nodes, *values.shape[1:]), missing, values.dtype)
-        spread[self.nodes] = values
-        return spread
 
 
 def balanced_memberships(space: Space, factor: Array) -> Array:

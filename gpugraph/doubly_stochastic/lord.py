@@ -42,8 +42,8 @@ def lord(
 ) -> SoftPartition:
     """Soft clusters of given sizes, whose doubly stochastic FF' is nearest to the graph's matrix.
 
-    Opposite arcs are added together. The sweeps of projected gradient descent end when F moves by at most `tol`
-    of its norm; each costs O(mk + nk^2). The other options are those of `dsd2f`.
+    Opposite arcs are added together. The sweeps of projected gradient descent end when F moves by at most
+    `tol` of its norm; each costs O(mk + nk^2). The other options are those of `dsd2f`.
 
     Parameters
     ----------
@@ -51,7 +51,7 @@ def lord(
         The clusters' shares of the nodes, in any order and scale; the largest goes to the start's largest
         cluster. By default the shares in the start, which are equal if it is random.
     tau
-        From 0 to 1, for B-LoRD: it rewards the weight inside clusters and, the larger `tau`, hard memberships.
+        From 0 to 1, for B-LoRD: it rewards weight inside clusters and, the larger it is, hard memberships.
 
     Examples
     --------
@@ -86,7 +86,7 @@ def spectrum_ends(backend: Backend, matrix: Matrix) -> tuple[float, float]:
     """About the least and the largest eigenvalue, by a few steps of Lanczos: enough to set a step size."""
     vector, previous = random_panels(backend, (matrix.n_rows,), 1) + 0.5, 0.0
     vector /= (vector * vector).sum() ** 0.5
-    diagonal, beside = [], [0.0]
+    diagonal, beside = list[float](), [0.0]
     while len(diagonal) < LANCZOS_STEPS:
         ahead = times(backend, matrix, vector) - beside[-1] * previous
         diagonal.append(float((ahead * vector).sum()))

@@ -67,7 +67,9 @@ def sdsgc(
     n, k = len(points), whole_number("n_clusters", n_clusters, 1)
     n_neighbors = whole_number("n_neighbors", n_neighbors, 1)
     if n > MOST_POINTS:
-        raise TooLargeError(f"sdsgc takes at most {MOST_POINTS:,} points; got {n:,}. Use dsd2f on a knn_graph")
+        raise TooLargeError(
+            f"sdsgc takes at most {MOST_POINTS:,} points; got {n:,}. Use dsd2f on a knn_graph"
+        )
     if k > n // 2:
         raise InputError(f"n_clusters must be at most {n // 2}, since a cluster takes two points; got {k}")
     home, on = backend_of(points), choose(backend, n * n, points)
@@ -113,7 +115,7 @@ def sdsgc(
 
 
 def _start(backend: Backend, points: Array, n_neighbors: int) -> tuple[Array, Array]:
-    """The squared distances in units of gamma, and weights that fall to 0 just past the nearest neighbours."""
+    """The squared distances in units of gamma, and weights that fall to 0 past the nearest neighbours."""
     xp, n = backend.xp, len(points)
     points = points / unit_of(points)
     points -= points.mean(axis=0)

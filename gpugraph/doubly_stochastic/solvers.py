@@ -56,12 +56,16 @@ class Fast(_Solver):
         row_sums = (space.times(b.u, space.sums(b.v)) + space.times(b.v, sums_u)) / 2 + 1e-12
         scales, partials = 1 / space.xp.sqrt(row_sums), space.partials(2)
         for j in space.panels:
-            _rescale(space.backend, n_chunks(space.n), space.n, scales, b.u[j], b.v[j], self.mean[j], partials[j])
+            _rescale(
+                space.backend, n_chunks(space.n), space.n, scales, b.u[j], b.v[j], self.mean[j], partials[j]
+            )
         b.gram_u = space.gram(b.u)
         b.assess()
         b.multipliers = b.kkt
         sums = space.totals(partials).sum(axis=1)
-        objective, residual, step, overlap, sizes = self._read(sums[0], sums[1], (b.gram_u + b.gram_v).trace())
+        objective, residual, step, overlap, sizes = self._read(
+            sums[0], sums[1], (b.gram_u + b.gram_v).trace()
+        )
         b.gamma = min(max(b.gamma * sizes / max(2 * overlap, 1e-30), 1e-4), 1e3)
         self.moved = math.sqrt(4 * step / max(sizes + 2 * overlap, 1e-30))
         return Sweep(objective, residual, self.moved <= self.tol)
