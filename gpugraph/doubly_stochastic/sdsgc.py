@@ -22,9 +22,10 @@ from gpugraph.linalg.eigenpairs import lowest_pairs
 from gpugraph.options import Salts, real_number, whole_number
 
 MOST_POINTS = 10_000
-MOST_SWEEPS = 300
-#: The penalty on asymmetry grows by this factor in each sweep.
-GROWTH = 1.3
+#: The penalty on asymmetry grows by this factor in each sweep, and by the last has frozen the weights.
+GROWTH, MOST_SWEEPS = 1.3, 100
+#: A lighter weight joins nothing.
+ROUNDING = 1e-12
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -131,7 +132,7 @@ def _start(backend: Backend, points: Array, n_neighbors: int) -> tuple[Array, Ar
 
 
 def _links(backend: Backend, weights: Array) -> Csr:
-    rows, columns = (ids.astype(np.int32) for ids in weights.nonzero())
+    rows, columns = (ids.astype(np.int32) for ids in (weights > ROUNDING).nonzero())
     return compress(backend, len(weights), rows, columns, weights[rows, columns])
 
 
