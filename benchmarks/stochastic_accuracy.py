@@ -1,4 +1,4 @@
-"""The doubly stochastic methods and spectral clustering on ten labelled data sets, in the DSD2F paper's manner."""
+"""The doubly stochastic methods and spectral clustering on ten labelled data sets, as in the DSD2F paper."""
 
 import warnings
 from collections import defaultdict
@@ -41,7 +41,7 @@ def labelled_points(name):
 
 
 def data_sets(only=None):
-    """Points become 10-neighbour graphs, and graphs their largest components. Four sets need no data folder."""
+    """Points become 10-neighbour graphs, and graphs their largest components. Four need no data folder."""
     for name in (*POINTS, *GRAPHS) if suite.data_folder() else POINTS[:4]:
         if only and name not in only:
             continue
@@ -80,7 +80,9 @@ METHODS = {
     "dsd2f guarded": _on_graph(gg.dsd2f, solver="guarded"),
     "dcd": _on_graph(gg.dcd),
     "lord": _on_graph(gg.lord),
-    "lord, equal priors": lambda data, seed: gg.lord(data.graph, data.k, priors=[1] * data.k, seed=seed).labels,
+    "lord, equal priors": lambda data, seed: (
+        gg.lord(data.graph, data.k, priors=[1] * data.k, seed=seed).labels
+    ),
     "b-lord": _on_graph(gg.lord, tau=0.3),
     "sdsgc": lambda data, seed: gg.sdsgc(data.points, data.k, seed=seed).labels,
     "dsd2f, random start": _on_graph(gg.dsd2f, initial="random"),

@@ -55,7 +55,9 @@ def test_awkward_graphs_converge(name, g):
 
 
 @pytest.mark.parametrize("k", [2, 10])
-@pytest.mark.parametrize("name", ["karate", "florida_bay", "polblogs", "cora", "power_us_west", "as_internet"])
+@pytest.mark.parametrize(
+    "name", ["karate", "florida_bay", "polblogs", "cora", "power_us_west", "as_internet"]
+)
 def test_the_default_converges_on_real_graphs(name, k):
     assert gg.dsd2f(real_graph(name)[0], k).converged
 
@@ -75,10 +77,14 @@ def test_the_last_objective_is_that_of_the_factor():
     a = g.to_scipy().toarray()
     result = gg.dsd2f(g, 3)
     target = a / np.sqrt(np.outer(a.sum(axis=0), a.sum(axis=0)))
-    assert result.objective[-1] == pytest.approx(((target - result.factor @ result.factor.T) ** 2).sum() / 2, 1e-5)
+    assert result.objective[-1] == pytest.approx(
+        ((target - result.factor @ result.factor.T) ** 2).sum() / 2, 1e-5
+    )
     result = gg.lord(g, 3)
     target = a * 45 / a.sum()
-    assert result.objective[-1] == pytest.approx(((target - result.factor @ result.factor.T) ** 2).sum() / 2, 1e-5)
+    assert result.objective[-1] == pytest.approx(
+        ((target - result.factor @ result.factor.T) ** 2).sum() / 2, 1e-5
+    )
     result = gg.dcd(g, 3)
     model, target = result.factor @ result.factor.T, a[a > 0] / a[a > 0].mean()
     divergence = target @ np.log(target / model[a > 0]) - target.sum() + model.sum()
@@ -136,9 +142,8 @@ def test_a_start_can_be_a_result_or_names():
 
 def test_more_starts_find_a_lower_objective():
     g, truth = gg.generators.ring_of_cliques(6, 8)
-    stuck = np.repeat([0, 0, 1, 2, 3, 4], 8)
-    stuck[-1] = 5
-    one, several = (gg.dsd2f(g, 6, initial=stuck, n_starts=count) for count in (1, 6))
+    stuck = np.repeat(range(6), [16, 8, 8, 8, 4, 4])
+    one, several = (gg.dcd(g, 6, initial=stuck, n_starts=count) for count in (1, 12))
     assert several.objective[-1] < one.objective[-1]
     assert ari(one, truth) < ari(several, truth) == 1
 

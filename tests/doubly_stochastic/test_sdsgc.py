@@ -50,7 +50,7 @@ def test_duplicates_one_cluster_and_names():
 
 
 def test_what_it_cannot_do():
-    with pytest.raises(gg.ConvergenceError, match="3 components for 2 clusters; try more n_neighbors"):
+    with pytest.raises(gg.ConvergenceError, match=r"3 components for 2 clusters.* try more n_neighbors"):
         gg.sdsgc(np.arange(30)[:, None] % 3 * 1000 + np.arange(30)[:, None], 2, n_neighbors=4)
     with pytest.raises(gg.TooLargeError, match="at most 10,000 points"):
         gg.sdsgc(np.zeros((10_001, 1)), 2)

@@ -47,7 +47,7 @@ def test_errors_name_nodes_and_loops_are_the_cure():
 
 
 def test_too_few_passes():
-    with pytest.raises(gg.ConvergenceError, match="a scaling exists, but .* after 120 passes"):
+    with pytest.raises(gg.ConvergenceError, match=r"a scaling exists, but .* after 120 passes"):
         gg.sinkhorn(nx.grid_2d_graph(20, 20), max_passes=120)
 
 

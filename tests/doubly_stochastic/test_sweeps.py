@@ -52,7 +52,10 @@ def test_a_steps_predicted_change_is_the_dense_difference(k):
     before = lagrangian(a.toarray(), *factors, blocks)
 
     def change(which, step):
-        return lagrangian(a.toarray(), *(x + step * (i == which) for i, x in enumerate(factors)), blocks) - before
+        return (
+            lagrangian(a.toarray(), *(x + step * (i == which) for i, x in enumerate(factors)), blocks)
+            - before
+        )
 
     for which, (x, block_of) in enumerate([(blocks.u, blocks.block_u), (blocks.v, blocks.block_v)]):
         block = block_of()
@@ -64,7 +67,10 @@ def test_a_steps_predicted_change_is_the_dense_difference(k):
         assert changes[1] <= -lipschitz * (1 / THETA - 0.5) * lengths[1] < 0
 
         step = rng.normal(size=(51, k)) / 10
-        gradient, sums = space.columns(blocks.slope) + np.outer(block.weights, block.direction), step.sum(axis=0)
+        gradient, sums = (
+            space.columns(blocks.slope) + np.outer(block.weights, block.direction),
+            step.sum(axis=0),
+        )
         bend = np.vdot(step @ block.curvature, step) + sums @ coupling @ sums
         assert np.vdot(gradient, step) + bend / 2 == pytest.approx(change(which, step), rel=1e-12)
 
@@ -87,7 +93,11 @@ def test_the_kkt_conditions_hold_at_a_tight_tolerance(multipliers):
     space, affinity, a, start, _ = problem(g, 3, labels)
     solver = solvers.Guarded(space, affinity, start, 1e-11, multipliers=multipliers)
     assert any(solver.sweep().is_settled for _ in range(5000))
-    u, v, multipliers = space.columns(solver.blocks.u), space.columns(solver.blocks.v), solver.blocks.multipliers
+    u, v, multipliers = (
+        space.columns(solver.blocks.u),
+        space.columns(solver.blocks.v),
+        solver.blocks.multipliers,
+    )
     error = u @ v.T - a + multipliers[:, None]
     assert abs(np.minimum(u, error @ v + u - v)).max() < 1e-9
     assert abs(np.minimum(v, error.T @ u + v - u)).max() < 1e-9
@@ -139,7 +149,7 @@ def test_fast_sweeps_that_circle_hand_over_to_guarded_ones():
     g = nx.disjoint_union(nx.barabasi_albert_graph(400, 2, seed=0), nx.star_graph(3))
     labels = gg.connected_components(g)
     with pytest.warns(gg.ConvergenceWarning, match="had not settled after 400 sweeps"):
-        assert not gg.dsd2f(g, 2, solver="fast", initial=labels, max_sweeps=400).converged
+        assert not gg.dsd2f(g, 2, solver="fast", gamma=0.3, initial=labels, max_sweeps=400).converged
     result = gg.dsd2f(g, 2, initial=labels, max_sweeps=400)
     assert result.converged
     assert result.residual <= 1e-3
