@@ -1,6 +1,7 @@
 """One sweep of DSD2F, DCD and LoRD beside plain NumPy and SciPy; the memory of a fit; a sweep on a GPU."""
 
 import importlib
+import warnings
 from functools import partial
 from statistics import median
 
@@ -9,6 +10,7 @@ from scipy import sparse
 
 import gpugraph as gg
 from benchmarks import stochastic_plain as plain
+from benchmarks import suite
 from benchmarks.measure import compare, timed
 from gpugraph.backend import choose
 from gpugraph.doubly_stochastic.dcd import Multiplicative
@@ -59,7 +61,8 @@ def plain_sweep(method, precision, subject):
 
 def whole_fit(method, subject):
     g, labels = subject
-    fit = partial(getattr(gg, method), g, labels.max() + 1, initial=labels, tol=1e-2, backend="cpu")
+    warnings.simplefilter("ignore", gg.ConvergenceWarning)
+    fit = partial(getattr(gg, method), g, labels.max() + 1, initial=labels, max_sweeps=2, backend="cpu")
     return lambda seed: fit(), lambda result: result.n_sweeps
 
 
@@ -85,6 +88,13 @@ def stochastic(report, options):
             report.add(
                 method=method, nodes=g.n_nodes, entries=g.n_entries, **{"added MB": fit.added_bytes / 1e6}
             )
+
+
+def stochastic_convergence(report, options):
+    for name, g in suite.graphs(options.graphs):
+        for k in (2, 10):
+            fit = gg.dsd2f(g, k)
+            report.add(graph=name, k=k, converged=fit.converged, sweeps=fit.n_sweeps, residual=fit.residual)
 
 
 def gpu_stochastic(report, options):

@@ -65,11 +65,8 @@ def _on_graph(method, **options):
     return lambda data, seed: method(data.graph, data.k, seed=seed, **options).labels
 
 
-def _on_another_graph(n_neighbors, **options):
-    def run(data, seed):
-        return gg.dsd2f(gg.knn_graph(data.points, n_neighbors, **options), data.k, seed=seed).labels
-
-    return run
+def _on_another_graph(build, n_neighbors=10, method=gg.dsd2f, **options):
+    return lambda data, seed: method(build(data.points, n_neighbors, **options), data.k, seed=seed).labels
 
 
 METHODS = {
@@ -84,11 +81,15 @@ METHODS = {
         gg.lord(data.graph, data.k, priors=[1] * data.k, seed=seed).labels
     ),
     "b-lord": _on_graph(gg.lord, tau=0.3),
-    "sdsgc": lambda data, seed: gg.sdsgc(data.points, data.k, seed=seed).labels,
     "dsd2f, random start": _on_graph(gg.dsd2f, initial="random"),
     "dsd2f, 8 starts": _on_graph(gg.dsd2f, n_starts=8),
-    "dsd2f, 5 neighbours": _on_another_graph(5),
-    "dsd2f, heat": _on_another_graph(10, heat=1),
+}
+FOR_POINTS = {
+    "sdsgc": lambda data, seed: gg.sdsgc(data.points, data.k, seed=seed).labels,
+    "dsd2f, 5 neighbours": _on_another_graph(gg.knn_graph, 5),
+    "dsd2f, heat": _on_another_graph(gg.knn_graph, heat=1),
+    "dsd2f, adaptive": _on_another_graph(gg.adaptive_graph),
+    "spectral, adaptive": _on_another_graph(gg.adaptive_graph, method=gg.spectral_clustering),
 }
 
 
@@ -97,10 +98,8 @@ def stochastic_accuracy(report, options):
     warnings.simplefilter("ignore", gg.ConvergenceWarning)
     rows = defaultdict(dict)
     for data in data_sets(options.graphs):
-        for name, method in METHODS.items():
-            with suppress(gg.TooLargeError, gg.ConvergenceError):
-                if data.points is None and name in ("sdsgc", "dsd2f, 5 neighbours", "dsd2f, heat"):
-                    continue
+        for name, method in (METHODS if data.points is None else METHODS | FOR_POINTS).items():
+            with suppress(gg.TooLargeError):
                 seconds, found = zip(*(timed(method, data, seed) for seed in range(SEEDS)), strict=True)
                 row = {key: np.mean([score(data.truth, f) for f in found]) for key, score in SCORES.items()}
                 rows[name][data.name] = row | {"seconds": np.median(seconds)}

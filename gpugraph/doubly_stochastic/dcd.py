@@ -84,9 +84,9 @@ class Multiplicative:
         costs = space.column_dots(self.shares, self.product) / self.sizes**2
         arrays = 2 / self.sizes, costs, self.product, self.shares, self.shares.reshape(-1, 1), self.by_row
         _update(space.backend, space.n, space.layout, *arrays)
-        sums = self.by_row.sum(axis=(1, 2))
+        sums = [figures.sum() for figures in self.by_row]
         self._assess()
-        objective, step, size, error = xp.concatenate([self.divergence[None], sums]).tolist()
+        objective, step, size, error = xp.stack([self.divergence, *sums]).tolist()
         return Sweep(objective, math.sqrt(error / space.n), step <= self.tol**2 * size)
 
     def _assess(self) -> None:

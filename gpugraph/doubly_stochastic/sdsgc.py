@@ -9,14 +9,14 @@ from gpugraph import progress
 from gpugraph.backend import Backend, backend_of, choose
 from gpugraph.backend.kernel import kernel
 from gpugraph.backend.language import Array, Float64s, lane, lanes, team_max_float, team_sum, team_sum_float
+from gpugraph.doubly_stochastic.adaptive import adaptive_links
 from gpugraph.doubly_stochastic.result import SoftPartition
 from gpugraph.doubly_stochastic.starts import factor_of
 from gpugraph.errors import ConvergenceError, InputError, TooLargeError
 from gpugraph.graph import Graph
 from gpugraph.graph.components import split_groups
-from gpugraph.graph.csr import Csr, compress
+from gpugraph.graph.csr import Csr, compress, entries
 from gpugraph.graph.edges import Parts
-from gpugraph.graph.neighbours import nearest
 from gpugraph.graph.points import as_points, names_of, unit_of
 from gpugraph.linalg.eigenpairs import lowest_pairs
 from gpugraph.options import Salts, real_number, whole_number
@@ -116,19 +116,17 @@ def sdsgc(
 
 
 def _start(backend: Backend, points: Array, n_neighbors: int) -> tuple[Array, Array]:
-    """The squared distances in units of gamma, and weights that fall to 0 past the nearest neighbours."""
-    xp, n = backend.xp, len(points)
+    """The squared distances in units of gamma, and the weights of the adaptive graph."""
     points = points / unit_of(points)
     points -= points.mean(axis=0)
     costs, norms = -2 * points @ points.T, (points * points).sum(axis=1)
     costs += norms[:, None] + norms
-    near = nearest(backend, points, min(n_neighbors + 1, n - 1))[1] ** 2
-    # Where all those neighbours are equally far, as duplicates are, they share the weight.
-    gammas = xp.maximum((near[:, -1:] - near).sum(axis=1) / 2, 1e-9 * (float(norms.mean()) or 1))
-    weights = costs / (-2 * gammas[:, None])
-    _project_row(backend, n, n, weights)
-    costs /= gammas.mean()
-    return costs, (weights + weights.T) / 2
+    links, shortfalls = adaptive_links(backend, points, n_neighbors)
+    costs /= max(float(shortfalls.mean()) / 2, 1e-9 * float(norms.mean())) or 1.0
+    rows, columns, shares = entries(backend, links)
+    weights = backend.xp.zeros_like(costs)
+    weights[rows, columns] = 1 if shares is None else shares
+    return costs, weights
 
 
 def _links(backend: Backend, weights: Array) -> Csr:

@@ -23,6 +23,7 @@ from gpugraph.spectral import spectral_clustering
 
 #: A label's share of its node is 1 / (1 + this); the rest is spread over all the clusters.
 SOFTNESS = 0.2
+FOLD = 512
 
 
 def starting_labels(g: Graph, on: Backend, k: int, initial: Any, seed: int) -> tuple[Array, Csr, Array]:
@@ -102,4 +103,7 @@ def random_memberships(space: Space, salt: int) -> Array:
 
 def factor_of(memberships: Array) -> Array:
     """F = W diag(W'1)^-1/2, which makes FF' doubly stochastic."""
-    return memberships * (memberships.sum(axis=0) + 1e-300) ** -0.5
+    # Both NumPy and CuPy are slow to sum a few long columns, so the rows are first laid side by side.
+    n, k = memberships.shape
+    folded = memberships[: n - n % FOLD].reshape(n // FOLD, FOLD, k).sum(axis=0)
+    return memberships * (folded.sum(axis=0) + memberships[n - n % FOLD :].sum(axis=0) + 1e-300) ** -0.5

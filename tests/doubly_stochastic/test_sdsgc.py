@@ -39,6 +39,7 @@ def test_the_start_is_the_closed_form():
     costs, weights = _start(CpuBackend(0), points, 15)
     assert np.allclose(costs, squares / gammas.mean())
     assert np.allclose(weights, (shares / gammas + (shares / gammas).T) / 4)
+    assert np.allclose(gg.adaptive_graph(points * 1e200, 15).to_scipy().toarray(), weights)
 
 
 def test_duplicates_one_cluster_and_names():
