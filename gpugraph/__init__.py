@@ -7,6 +7,7 @@ from gpugraph.community import EcgPartition, Partition, ecg, leiden, louvain
 from gpugraph.doubly_stochastic import *  # noqa: F403
 from gpugraph.errors import BackendError, ConvergenceError, ConvergenceWarning, InputError, TooLargeError
 from gpugraph.graph import Graph, connected_components, core_number
+from gpugraph.graph.motifs import motif_adjacency
 from gpugraph.graph.neighbours import knn_graph
 from gpugraph.io import read
 from gpugraph.linalg import *  # noqa: F403
@@ -32,6 +33,7 @@ __all__ = [
     "leiden",
     "louvain",
     "metrics",
+    "motif_adjacency",
     "read",
     "set_threads",
 ]

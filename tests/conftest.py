@@ -32,7 +32,7 @@ def emulate(monkeypatch):
     pytest.importorskip("cupy")
     pytest.importorskip("greenlet")
     from tests.support.emulator import Emulator
-    from tests.support.stand_in import DeviceArray, StandIn
+    from tests.support.stand_in import SPARSE, DeviceArray, StandIn
 
     def install(seed=0, small_teams=True, **device):
         if small_teams:
@@ -41,7 +41,7 @@ def emulate(monkeypatch):
         monkeypatch.setattr(cuda, "BLOCKS_PER_MULTIPROCESSOR", 2)
         emulator = Emulator(seed)
         backend = cuda.CudaBackend(StandIn(**device), emulator.compile_launcher)
-        backend.emulator = emulator
+        backend.emulator, backend.sparse = emulator, SPARSE
         monkeypatch.setattr(cuda, "current_device", lambda: backend)
         DeviceArray.transfers.clear()
         return backend

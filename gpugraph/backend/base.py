@@ -1,5 +1,6 @@
 """What a method may ask of a processor."""
 
+import copy
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, TypeVar
@@ -13,6 +14,7 @@ from gpugraph.errors import TooLargeError
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+Launch = tuple[Kernel, Any, Sequence[Any]]
 
 
 def is_on_device(array: Array) -> bool:
@@ -57,6 +59,24 @@ class Backend(ABC):
 
     def run(self, routine: Routine, arguments: Sequence[Any]) -> int:
         return routine.function(self, *arguments)
+
+    def record(self, work: Callable[["Backend"], None]) -> Callable[[int], None]:
+        """A function that repeats, so many times, the launches that `work` makes on the backend it is handed.
+
+        They are not run now. `work` may allocate arrays, but may not read or write them but by launches.
+        """
+        launches: list[Launch] = []
+        recorder = copy.copy(self)
+        recorder.launch = lambda *launch: launches.append(launch)  # type: ignore[method-assign]
+        work(recorder)
+        return self.replayer(launches)
+
+    def replayer(self, launches: list[Launch]) -> Callable[[int], None]:
+        def replay(times: int) -> None:
+            for launch in launches * times:
+                self.launch(*launch)
+
+        return replay
 
     def map(self, job: Callable[["Backend", Item], Result], items: Iterable[Item]) -> Iterator[Result]:
         """Run independent jobs, each on the backend it is handed, and yield their results in order."""

@@ -27,6 +27,7 @@ from gpugraph.backend.language import (
 )
 from gpugraph.graph.csr import Csr, row_length
 from gpugraph.graph.subgraph import listed_row_length
+from gpugraph.linalg.panels import random_panels
 
 N_TESTS = 8
 MOST_ENERGY_RATIO = 2.5
@@ -56,6 +57,18 @@ def aggregate(backend: Backend, csr: Csr, tests: Array, left_out: Array) -> tupl
         _join(backend, n, csr, closeness, labels, joined)
         labels = joined
     return labels, roots.size
+
+
+def independent_set(backend: Backend, csr: Csr, candidates: Array) -> Array:
+    """A mask of candidates of which no two are linked: most of a maximal set."""
+    xp, nodes = backend.xp, backend.xp.flatnonzero(candidates)
+    keys, every_edge = xp.zeros(csr.n_rows, np.int64), xp.ones(csr.indices.size, np.uint8)
+    draws = (random_panels(backend, nodes.shape, csr.n_rows) + 1) * 2**28
+    keys[nodes] = (draws.astype(np.int64) << 32) + nodes + 1
+    for _ in range(5):
+        _choose_roots(backend, nodes.size, nodes, csr, every_edge, keys.copy(), keys)
+        nodes = nodes[keys[nodes] != ROOT]
+    return keys == ROOT
 
 
 def _distance(tests: Float32s, v: int, u: int) -> float:

@@ -6,8 +6,9 @@ The recurrence runs on x - p(S) x, which is as small as x's error (Das and other
 
 import numpy as np
 
+from gpugraph.backend import Backend
 from gpugraph.backend.kernel import panel_kernel
-from gpugraph.backend.language import Array, Panel, Reals, lane
+from gpugraph.backend.language import Array, Int64s, Panel, Reals, lane
 from gpugraph.linalg import panels
 from gpugraph.linalg.laplacian import Matrix, outflow, row_work
 from gpugraph.linalg.subspace import Subspace
@@ -15,11 +16,11 @@ from gpugraph.linalg.subspace import Subspace
 TOP = 2.0
 FIRST_DEGREE, MOST_DEGREE = 10, 4000
 FIRST_EDGE = 0.6
+PROBE_EDGE, PROBE_DEGREE = 0.05, 22
 #: The filter separates the wanted values from the edge by at least this exponent, even if they coincide.
 LEAST_EXPONENT = 2.5
 #: Lower eigenvectors are projected out before they can grow by e to this.
 MOST_GROWTH = 9.0
-GROW = 2.0
 
 
 class ChebyshevFilter:
@@ -30,15 +31,30 @@ class ChebyshevFilter:
         self._panels = [on.panel(space.vectors.shape[1:], precision) for _ in range(3)]
         self.degree = FIRST_DEGREE
 
+    def finds_tiny_values(self, space: Subspace, enough: float) -> bool:
+        """Whether `enough` eigenvalues lie below about 0.007.
+
+        What a filter leaves of a random vector's squared norm estimates how many eigenvalues it passes.
+        """
+        for edge, degree, least in (
+            (FIRST_EDGE, FIRST_DEGREE, 2 * enough),
+            (PROBE_EDGE, PROBE_DEGREE, enough),
+        ):
+            space.measure(0)
+            self._filter(space, 0, edge, degree, None)
+            squares = panels.column_dots(space.backend, space.mass, space.vectors[0], space.vectors[0])
+            if float(squares[1:].mean()) < least:
+                return False
+        return True
+
     def start(self, space: Subspace) -> None:
-        """Smooth the random vectors, which is not worth a rotation beforehand."""
-        space.measure()
-        for panel in range(space.n_panels):
-            self._filter(space, panel, FIRST_EDGE, self.degree, None)
+        for panel in range(1, space.n_panels):  # the first was filtered for the count
+            space.measure(panel)
+            self._filter(space, panel, FIRST_EDGE, FIRST_DEGREE, None)
 
     def improve(self, space: Subspace, targets: Array) -> None:
         k = targets.size
-        most = self.degree = min(int(GROW * self.degree), MOST_DEGREE)
+        most = self.degree = min(2 * self.degree, MOST_DEGREE)
         highest = space.values[k - 1]
         edge = max(space.values[-1], highest + (LEAST_EXPONENT / most) ** 2 * (TOP - highest) / 4)
         if edge >= TOP - 1e-3:
@@ -59,18 +75,27 @@ class ChebyshevFilter:
         values = np.minimum(space.values[space.columns(panel)], edge)
         lead = _rate(np.minimum(space.values, edge), edge) - _rate(values.max(), edge)
         count = int((lead * degree > MOST_GROWTH).sum()) if basis is not None else 0
-        period = max(int(MOST_GROWTH / lead[0]), 1) if count else degree
-        weights = on.asarray(_weights(values, edge, degree).astype(self.precision))
+        pairs = (degree + 1) // 2
+        period = max(int(MOST_GROWTH / lead[0] / 2), 1) if count else pairs
+        weights = on.asarray(_weights(values, edge, 2 * pairs).astype(self.precision))
         residual, now, before = self._panels
         residual[...] = space.residuals[panel]
         now.fill(0)
         before.fill(0)
-        for step in range(degree):
-            _step(on, n, *self.laplacian, self._inverse_mass, weights, 3 * step, residual, now, before)
-            now, before = before, now
-            if (step + 1) % period == 0 and step + 1 < degree:
-                for correction in (now, before):
-                    panels.deflate(on, basis, count + count % 2, self.mass, correction)
+        operands = *self.laplacian, self._inverse_mass, weights, on.xp.zeros(2, np.int64)
+
+        def two_steps(on: Backend) -> None:
+            _step(on, n, *operands, 0, residual, now, before)
+            _step(on, n, *operands, 1, residual, before, now)
+
+        def deflate(on: Backend) -> None:
+            for correction in (now, before) if count else ():
+                panels.deflate(on, basis, count + count % 2, self.mass, correction)
+
+        advance, confine = on.record(two_steps), on.record(deflate)
+        for done in range(0, pairs, period):
+            confine(done > 0)
+            advance(min(period, pairs - done))
         space.vectors[panel] -= now
 
 
@@ -95,13 +120,17 @@ def _step(
     ground: Reals,
     inverse_mass: Reals,
     weights: Panel,
-    at: int,
+    clock: Int64s,
+    parity: int,
     residual: Panel,
     now: Panel,
     before: Panel,
 ) -> None:
-    """The next iterate replaces the one before."""
+    """The next iterate replaces the one before. Steps count themselves, so that their launches are alike."""
     total = outflow(v, matrix, now)
     if lane() == 0:
+        at = clock[parity]
+        if v == 0:
+            clock[1 - parity] = at + 3
         left = inverse_mass[v] * (residual[v] - total - ground[v] * now[v])
         before[v] = weights[at] * now[v] + weights[at + 1] * before[v] + weights[at + 2] * left

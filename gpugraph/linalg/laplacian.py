@@ -6,13 +6,15 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gpugraph.backend import Backend, to_host
-from gpugraph.backend.kernel import panel_kernel
+from gpugraph.backend.kernel import kernel, panel_kernel
 from gpugraph.backend.language import (
     Array,
+    Float64s,
     Int32s,
     Int64s,
     Panel,
     Reals,
+    fabs,
     lane,
     lanes,
     on_cpu,
@@ -20,7 +22,7 @@ from gpugraph.backend.language import (
     real,
     team_sum_float,
 )
-from gpugraph.graph.csr import Csr, entries
+from gpugraph.graph.csr import Csr, entries, row_length
 
 #: Up to this ratio of the largest weight to the least, 32 bits are enough for the inner iterations.
 SINGLE_PRECISION_RANGE = 1e6
@@ -103,6 +105,32 @@ def scaled_links(csr: Csr, others: Array = None) -> tuple[Matrix, float, float]:
 
 def inner_precision(weight_range: float) -> Any:
     return np.dtype(np.float32 if weight_range <= SINGLE_PRECISION_RANGE else np.float64)
+
+
+def degrees(backend: Backend, links: Matrix | Csr) -> tuple[Array, Array, Array]:
+    """Without loops: each row's sum, the sum of its magnitudes, and its length."""
+    sums = backend.xp.empty((3, links.n_rows))
+    _sum_row(backend, links.n_rows, Csr(*links[:4]), links.n_rows, sums)
+    return sums[0], sums[1], sums[2]
+
+
+@kernel(width=row_length)
+def _sum_row(v: int, csr: Csr, n: int, sums: Float64s) -> None:
+    total = 0.0
+    magnitude = 0.0
+    count = 0.0
+    for e in range(csr.indptr[v] + lane(), csr.indptr[v + 1], lanes()):
+        if csr.indices[e] != v:
+            total += csr.weights[e & csr.weight_mask]
+            magnitude += fabs(csr.weights[e & csr.weight_mask])
+            count += 1.0
+    total = team_sum_float(total)
+    magnitude = team_sum_float(magnitude)
+    count = team_sum_float(count)
+    if lane() == 0:
+        sums[v] = total
+        sums[n + v] = magnitude
+        sums[2 * n + v] = count
 
 
 def times(backend: Backend, matrix: Matrix, vector: Array) -> Array:

@@ -1,37 +1,38 @@
-"""Smoothed aggregation multigrid (Vanek, Mandel and Brezina, 1996) as a preconditioner for Laplacians."""
+"""Multigrid as a preconditioner for Laplacians.
 
-from typing import Any, NamedTuple
+While many nodes have three links or fewer, as on roads and trees, a level eliminates them exactly. Otherwise
+it is one of smoothed aggregation (Vanek, Mandel and Brezina, 1996).
+"""
+
+from typing import NamedTuple
 
 import numpy as np
 
 from gpugraph import progress
 from gpugraph.backend import Backend
-from gpugraph.backend.kernel import kernel, panel_kernel
-from gpugraph.backend.language import Array, Float64s, Panel, Reals, fabs, lane, lanes, real, team_sum_float
-from gpugraph.graph.csr import Csr, row_length
+from gpugraph.backend.dense import blas_threads
+from gpugraph.backend.kernel import panel_kernel
+from gpugraph.backend.language import Array, Panel, Reals, lane
+from gpugraph.graph.csr import Csr
 from gpugraph.linalg import panels
-from gpugraph.linalg.aggregation import N_TESTS, aggregate
-from gpugraph.linalg.laplacian import Laplacian, Matrix, inner_precision, outflow, row_work, times, transfer
+from gpugraph.linalg.aggregation import N_TESTS, aggregate, independent_set
+from gpugraph.linalg.galerkin import Coarse, Coarsening, with_diagonal
+from gpugraph.linalg.laplacian import Laplacian, Matrix, degrees, inner_precision, outflow, row_work, transfer
 
-#: Jacobi's steps, in units of one over Gershgorin's bound.
-DAMPING = 1.5
-TEST_DAMPING = 1.3
-TEST_SWEEPS = 6
-SMOOTHING = 0.7
-#: Interpolation drops weights below this, so that coarse levels stay sparse.
-LEAST_SHARE = 0.08
-MOST_WORK_PER_ENTRY = 12
-MOST_ENTRIES_KEPT = 0.8
+#: Jacobi's steps before a coarse correction, and in reverse after it, over Gershgorin's bound.
+DAMPINGS = (1.15, 2.6)
+#: Interpolated vectors are rougher than the error that they stand for, so corrections fall short.
+OVERCORRECTION = 1.15
+TEST_DAMPING, TEST_SWEEPS = 1.3, 6
+MOST_LINKS_ELIMINATED, LEAST_SHARE_ELIMINATED = 3, 0.2
 #: With weights further apart, sums of both signs would lose the light edges.
 SMOOTHED_RANGE = 1e11
-DENSE_UP_TO = 120
-SWEEPS = 1
+DENSE_UP_TO = 100
 
 
 class Level(NamedTuple):
-    laplacian: Laplacian
-    steps: Array  # Jacobi's, for each node
-    ones: Array
+    laplacian: Laplacian | None  # None if nodes are eliminated
+    steps: list[Array]  # Jacobi's, for each node
     up: Matrix  # interpolates from the next level
     down: Matrix
 
@@ -42,29 +43,58 @@ class Multigrid:
     def __init__(
         self, backend: Backend, laplacian: Laplacian, weight_range: float, coarsen: bool = True
     ) -> None:
-        self.backend, self.precision = backend, inner_precision(weight_range)
-        self.coarsens = coarsen
+        self.backend, self.precision, self.coarsens = backend, inner_precision(weight_range), coarsen
         self.levels: list[Level] = []
+        self._smoothed = weight_range <= SMOOTHED_RANGE
         self._inverse: Array = None
-        smoothed = weight_range <= SMOOTHED_RANGE
         while True:
-            linked, spread = degrees(backend, laplacian.links)
-            bound = linked + spread + backend.xp.abs(laplacian.ground)
-            self._steps = _reciprocal(backend, linked + laplacian.ground).astype(self.precision)
-            if coarsen and smoothed and 0 < laplacian.n <= DENSE_UP_TO:
+            linked, spread, lengths = degrees(backend, laplacian.links)
+            diagonal = linked + laplacian.ground
+            left_out = (4 * spread <= laplacian.ground) | (spread == 0)  # a Jacobi step all but solves these
+            if coarsen and self._smoothed and 0 < laplacian.n <= DENSE_UP_TO:
                 self._inverse = self._dense_inverse(laplacian)
-            if not coarsen or self._inverse is not None or not bool(spread.any()):
+            if not coarsen or self._inverse is not None or bool(left_out.all()):
                 break
             progress.report(f"coarsening {laplacian.n:,} nodes")
-            inner, steps = laplacian.astype(self.precision), _reciprocal(backend, bound)
-            left_out = 4 * spread <= laplacian.ground
-            labels, count = aggregate(backend, Csr(*laplacian.links[:4]), self._tests(inner, steps), left_out)
-            laplacian, up, down = _coarsened(backend, laplacian, linked, labels, count, smoothed)
-            steps = backend.xp.where(left_out, self._steps, DAMPING * steps).astype(self.precision)
-            ones = backend.xp.ones(inner.n, self.precision)
-            self.levels.append(
-                Level(inner, steps, ones, up.astype(self.precision), down.astype(self.precision))
+            signed = laplacian if self.levels else with_diagonal(backend, laplacian, diagonal)
+            coarse = self._eliminate(signed, diagonal, lengths) or self._aggregate(
+                laplacian, signed, diagonal, spread, left_out
             )
+            laplacian = coarse.laplacian
+        self._last_steps = self._reciprocal(diagonal).astype(self.precision)
+
+    def _reciprocal(self, values: Array) -> Array:
+        return 1 / self.backend.xp.where(values > np.finfo(self.precision).tiny, values, np.inf)
+
+    def _add_level(self, laplacian: Laplacian | None, steps: list[Array], up: Matrix, down: Matrix) -> None:
+        steps = [step.astype(self.precision) for step in steps]
+        self.levels.append(Level(laplacian, steps, up.astype(self.precision), down.astype(self.precision)))
+
+    def _eliminate(self, signed: Laplacian, diagonal: Array, lengths: Array) -> Coarse | None:
+        on, n, candidates = self.backend, signed.n, lengths <= MOST_LINKS_ELIMINATED
+        if int(candidates.sum()) < LEAST_SHARE_ELIMINATED * n:
+            return None
+        going = independent_set(on, Csr(*signed.links[:4]), candidates)
+        if (count := int(going.sum())) < LEAST_SHARE_ELIMINATED * n:
+            return None
+        labels = on.xp.where(going, np.int32(-1), (~going).cumsum(dtype=np.int32) - np.int32(1))
+        coarse = Coarsening(on, signed, labels, n - count).by_elimination(self._reciprocal(diagonal))
+        self._add_level(None, [self._reciprocal(diagonal) * going], coarse.up, coarse.down)
+        return coarse
+
+    def _aggregate(
+        self, laplacian: Laplacian, signed: Laplacian, diagonal: Array, spread: Array, left_out: Array
+    ) -> Coarse:
+        on, inner = self.backend, laplacian.astype(self.precision)
+        inverse_diagonal, inverse_bound = self._reciprocal(diagonal), self._reciprocal(diagonal + spread)
+        tests = self._tests(inner, inverse_bound)
+        coarsening = Coarsening(on, signed, *aggregate(on, Csr(*laplacian.links[:4]), tests, left_out))
+        coarse = coarsening.by_smoothing(inverse_diagonal) if self._smoothed else coarsening.by_copying()
+        steps = [on.xp.where(left_out, inverse_diagonal, damping * inverse_bound) for damping in DAMPINGS]
+        self._add_level(
+            inner, steps, coarse.up._replace(weights=OVERCORRECTION * coarse.up.weights), coarse.down
+        )
+        return coarse
 
     def _tests(self, laplacian: Laplacian, steps: Array) -> Array:
         on, shape = self.backend, (laplacian.n, N_TESTS)
@@ -72,125 +102,68 @@ class Multigrid:
         y, zeros = on.panel(shape, self.precision), on.xp.zeros(shape, self.precision)
         steps = (TEST_DAMPING * steps).astype(self.precision)
         for _ in range(TEST_SWEEPS):
-            _relax(on, laplacian.n, *laplacian, 1.0, steps, zeros, x, y)
+            _relax(on, laplacian.n, *laplacian, steps, False, zeros, x, y)
             x, y = y, x
         return x
 
     def _dense_inverse(self, laplacian: Laplacian) -> Array | None:
-        """The pseudoinverse as one panel; None if an eigenvalue is too small to store, yet not zero."""
-        on = self.backend
-        matrix = laplacian.to_dense(on)
+        """The pseudoinverse; None if an eigenvalue is too small to store, yet not zero."""
+        matrix = laplacian.to_dense(self.backend)
         diagonal = matrix.diagonal()
         scales = np.divide(1, np.sqrt(abs(diagonal)), out=np.zeros(laplacian.n), where=diagonal > 0)
-        values, vectors = np.linalg.eigh(scales[:, None] * matrix * scales)
-        kept = values > 1e-14
-        if (values[kept] < 100 * np.finfo(self.precision).eps).any():
-            return None
-        root = scales[:, None] * vectors[:, kept] / np.sqrt(values[kept])
-        return on.asarray((root @ root.T).astype(self.precision))
+        with blas_threads(1):
+            values, vectors = np.linalg.eigh(scales[:, None] * matrix * scales)
+            kept = values > 1e-14
+            if (values[kept] < 100 * np.finfo(self.precision).eps).any():
+                return None
+            root = scales[:, None] * vectors[:, kept] / np.sqrt(values[kept])
+            return self.backend.asarray((root @ root.T).astype(self.precision))
 
-    def scratch(self, width: int) -> list[list[Array]]:
-        """What one caller of `apply` needs."""
-        sizes = [(level.laplacian.n,) * 2 + (level.down.n_rows,) * 2 for level in self.levels]
-        return [[self.backend.panel((n, width), self.precision) for n in level] for level in sizes]
-
-    def apply(self, scratch: list[list[Array]], b: Array, x: Array, depth: int = 0) -> None:
-        """Set x to an approximate solution for b."""
-        on, n = self.backend, len(b)
+    def apply(self, on: Backend, b: Array, x: Array, depth: int = 0) -> None:
+        """Set x to an approximate solution for b. It allocates its scratch, so it is best recorded."""
+        n, width = b.shape
         if depth == len(self.levels):
             if self._inverse is None:
-                panels.scale_rows(on, n, self._steps, b, x)
+                panels.scale_rows(on, n, self._last_steps, b, x)
             else:
                 panels.combine(on, self._inverse, b, x)
             return
-        laplacian, steps, ones, up, down = self.levels[depth]
-        rough, residual, coarse_b, coarse_x = scratch[depth]
-        panels.scale_rows(on, n, steps, b, rough)
-        for _ in range(SWEEPS - 1):
-            _relax(on, n, *laplacian, 1.0, steps, b, rough, residual)
-            rough, residual = residual, rough
-        _relax(on, n, *laplacian, 0.0, ones, b, rough, residual)
-        transfer(on, len(coarse_b), down, residual, False, coarse_b)
-        self.apply(scratch, coarse_b, coarse_x, depth + 1)
-        transfer(on, n, up, coarse_x, True, rough)
-        for _ in range(SWEEPS - 1):
-            _relax(on, n, *laplacian, 1.0, steps, b, rough, residual)
-            rough, residual = residual, rough
-        _relax(on, n, *laplacian, 1.0, steps, b, rough, x)
+        laplacian, steps, up, down = self.levels[depth]
+        coarse_b, coarse_x = (on.panel((down.n_rows, width), self.precision) for _ in range(2))
+        if laplacian is None:
+            transfer(on, down.n_rows, down, b, False, coarse_b)
+            self.apply(on, coarse_b, coarse_x, depth + 1)
+            _substitute(on, n, up, steps[0], b, coarse_x, x)
+            return
+        # The two panels trade places an odd number of times, which leaves the result in the caller's.
+        x, spare = on.panel((n, width), self.precision), x
+        panels.scale_rows(on, n, steps[0], b, x)
+        for step in steps[1:]:
+            _relax(on, n, *laplacian, step, False, b, x, spare)
+            x, spare = spare, x
+        _relax(on, n, *laplacian, steps[0], True, b, x, spare)
+        transfer(on, down.n_rows, down, spare, False, coarse_b)
+        self.apply(on, coarse_b, coarse_x, depth + 1)
+        transfer(on, n, up, coarse_x, True, x)
+        for step in reversed(steps):
+            _relax(on, n, *laplacian, step, False, b, x, spare)
+            x, spare = spare, x
 
 
-def degrees(backend: Backend, links: Matrix | Csr) -> tuple[Array, Array]:
-    """Each row's sum, and the sum of its magnitudes, without loops."""
-    sums, magnitudes = backend.xp.empty(links.n_rows), backend.xp.empty(links.n_rows)
-    _sum_row(backend, links.n_rows, Csr(*links[:4]), sums, magnitudes)
-    return sums, magnitudes
-
-
-def _reciprocal(backend: Backend, values: Array) -> Array:
-    return 1 / backend.xp.where(values > 1e-300, values, np.inf)
-
-
-def _coarsened(
-    backend: Backend, fine: Laplacian, linked: Array, labels: Array, count: int, smoothed: bool
-) -> tuple[Laplacian, Matrix, Matrix]:
-    """The Galerkin product for an interpolation, then that interpolation and its transpose."""
-    xp, sparse, n = backend.xp, backend.sparse, fine.n
-    links = fine.links.to_sparse(backend, n)
-    diagonal = linked + fine.ground
-    negated = links - sparse.diags_array(links.diagonal() + diagonal)
-    joined = labels >= 0
-    plain = Matrix(backend.offsets(joined, n), labels[joined], xp.ones(1), 0, n).to_sparse(backend, count)
-    product = negated @ plain
-
-    def leak(shortfall: Array) -> Array:
-        """The operator applied to 1 - `shortfall`."""
-        return fine.ground + times(backend, Matrix.from_sparse(negated), shortfall)
-
-    def galerkin(up: Any, product: Any, shortfall: Array) -> tuple[Laplacian, Matrix, Matrix]:
-        # The coarse ground is its operator applied to ones. Taken from what each row of the interpolation
-        # lacks of one, it is exactly zero where nothing is grounded.
-        down = up.T.tocsr()
-        coarse, up, down = map(Matrix.from_sparse, (down @ product, up, down))
-        return Laplacian(coarse, times(backend, down, leak(shortfall))), up, down
-
-    if smoothed:
-        steps = SMOOTHING * _reciprocal(backend, diagonal) * joined
-        lacking = (~joined).astype(np.float64)
-        lacking += steps * leak(lacking)
-        up = plain + sparse.diags_array(steps) @ product
-        up.data[up.data < LEAST_SHARE] = 0
-        up.eliminate_zeros()
-        lacking = xp.maximum(lacking, 0)
-        totals = times(backend, Matrix.from_sparse(up), xp.ones(count)) + lacking
-        up = sparse.diags_array(1 / totals) @ up
-        lengths = xp.diff(up.indptr)
-        if int(lengths[fine.links.indices].sum()) * up.nnz <= MOST_WORK_PER_ENTRY * n * links.nnz:
-            coarse = galerkin(up, negated @ up, lacking / totals)
-            if coarse[0].links.indices.size <= MOST_ENTRIES_KEPT * links.nnz:
-                return coarse
-    return galerkin(plain, product, (~joined).astype(np.float64))
-
-
-@kernel(width=row_length)
-def _sum_row(v: int, csr: Csr, sums: Float64s, magnitudes: Float64s) -> None:
-    total = 0.0
-    magnitude = 0.0
-    for e in range(csr.indptr[v] + lane(), csr.indptr[v + 1], lanes()):
-        if csr.indices[e] != v:
-            total += csr.weights[e & csr.weight_mask]
-            magnitude += fabs(csr.weights[e & csr.weight_mask])
-    total = team_sum_float(total)
-    magnitude = team_sum_float(magnitude)
-    if lane() == 0:
-        sums[v] = total
-        magnitudes[v] = magnitude
+@panel_kernel()
+def _substitute(v: int, up: Matrix, steps: Reals, b: Panel, coarse_x: Panel, x: Panel) -> None:
+    total = steps[v] * b[v]
+    for e in range(up.indptr[v], up.indptr[v + 1]):
+        total += up.weights[e] * coarse_x[up.indices[e]]
+    x[v] = total
 
 
 @panel_kernel(width=row_work)
 def _relax(
-    v: int, matrix: Matrix, ground: Reals, keep: float, steps: Reals, b: Panel, x: Panel, y: Panel
+    v: int, matrix: Matrix, ground: Reals, steps: Reals, only_residual: int, b: Panel, x: Panel, y: Panel
 ) -> None:
-    """y = keep * x + steps * (b - L x)."""
+    """y = x + steps * (b - L x), or y = b - L x."""
     total = outflow(v, matrix, x)
     if lane() == 0:
-        y[v] = real(keep) * x[v] + steps[v] * (b[v] - total - ground[v] * x[v])
+        residual = b[v] - total - ground[v] * x[v]
+        y[v] = residual if only_residual != 0 else x[v] + steps[v] * residual

@@ -4,59 +4,82 @@ Each column lowers its Rayleigh quotient by truncated conjugate gradients, away 
 (Sameh and Tong's trace minimisation, 2000, in the trust region of Absil, Baker and Gallivan, 2007).
 """
 
-from functools import partial
 from itertools import islice
 
 import numpy as np
 
+from gpugraph.backend import Backend, to_host
 from gpugraph.backend.language import Array
 from gpugraph.linalg import panels
 from gpugraph.linalg.conjugate import ConjugateGradients
 from gpugraph.linalg.multigrid import Multigrid
 from gpugraph.linalg.subspace import Subspace
 
-FIRST_STEPS, MOST_STEPS = 2, 2000
-GROW = 1.5
+INVERSE_STEPS = 2
+#: So much of the random vectors stays, or one tiny eigenvalue could make all the columns equal.
+RANDOM_SHARE = 1e-6
+FIRST_STEPS, MOST_STEPS, GROWTH = 3, 2000, 1.5
+#: A round aims to cut each residual to this share.
 GAIN = 0.02
-LONGEST = 3.0
+TRUST_RADIUS = 3.0
+#: A column is kept clear of the vectors whose values are up to this many times its own.
 REACH = 2.0
-CAUTION = 1.0
 
 
 class NewtonCorrector:
     def __init__(self, space: Subspace, preconditioner: Multigrid) -> None:
-        self.method = ConjugateGradients(
-            space.backend, space.laplacian, space.mass, preconditioner, space.width
-        )
-        self.steps = float(FIRST_STEPS)
-        self._before = np.full(space.size, np.inf)
+        on = space.backend
+        self.method = ConjugateGradients(on, space.laplacian, space.mass, preconditioner, space.width)
+        self._steps = FIRST_STEPS
+        self._last_values = np.full(space.size, np.inf)
+
+    def start(self, space: Subspace) -> None:
+        """Inverse iteration with the preconditioner alone, which needs no Ritz values."""
+        on, method = space.backend, self.method
+        constant = space.vectors[0, :, 0].copy()
+        basis = on.xp.zeros((len(constant), 2), method.precision)
+        basis[:, 0] = space.is_floating / float(space.mass.sum()) ** 0.5
+        for vectors in space.vectors:
+            method.z[...] = vectors
+            for _ in range(INVERSE_STEPS):
+                panels.deflate(on, basis, 2, method.mass, method.z)
+                panels.scale_rows(on, len(constant), method.mass, method.z, method.r)
+                method.precondition(1)
+                sizes = to_host(panels.column_dots(on, method.mass, method.z, method.z)) ** 0.5
+                method.z *= on.asarray((1 / np.where(sizes > 1e-30, sizes, 1)).astype(method.precision))
+            vectors *= RANDOM_SHARE / len(constant) ** 0.5
+            vectors += method.z
+        space.vectors[0, :, 0] = constant
 
     def improve(self, space: Subspace, targets: Array) -> None:
-        on, k, values = space.backend, targets.size, space.values
+        k, values, norms = targets.size, space.values, space.norms[: targets.size]
         # A value that is still falling is shifted by less, which keeps the curvature positive.
-        shifts = np.maximum(
-            np.minimum(values, values[k - 1]) - CAUTION * np.maximum(self._before - values, 0), 0
-        )
-        self._before = values
+        shifts = np.maximum(np.minimum(values, values[k - 1]) - np.maximum(self._last_values - values, 0), 0)
+        self._last_values = values
         aims = np.full(space.size, np.inf)
-        aims[:k] = np.where(
-            space.norms[:k] > targets, np.maximum(targets / 2, GAIN * space.norms[:k]), np.inf
-        )
-        is_last = (GAIN * space.norms[:k] < targets).all()
-        basis = panels.converted(on, space.vectors, self.method.precision)
-        most = 0
-        for panel, (vectors, residuals) in enumerate(zip(space.vectors, space.residuals, strict=True)):
+        aims[:k] = np.where(norms > targets, np.maximum(targets / 2, GAIN * norms), np.inf)
+        basis, most = panels.converted(space.backend, space.vectors, self.method.precision), 0
+        for panel in range(space.n_panels):
             columns = space.columns(panel)
-            spare = columns.start >= k
-            limit = (
-                (0 if is_last else most) if spare else int(self.steps) * int(np.isfinite(aims[columns]).any())
-            )
-            count = max(int((values <= REACH * values[columns].max()).sum()), columns.stop)
-            confine = partial(panels.deflate, on, basis, count + count % 2, self.method.mass)
-            residuals *= -1
-            steps = self.method.steps(vectors, residuals, shifts[columns], confine, LONGEST)
-            for step, norms in enumerate(islice(steps, limit), 1):
-                most = max(most, step)
-                if not spare and (norms <= aims[columns]).all():
-                    break
-        self.steps = min(GROW * max(most, FIRST_STEPS), MOST_STEPS)
+            if np.isfinite(aims[columns]).any():
+                most = max(
+                    most, self._correct(space, panel, basis, shifts[columns], aims[columns], self._steps)
+                )
+            elif columns.stop > k and (GAIN * norms > targets).any():
+                self._correct(space, panel, basis, shifts[columns], 0, most)
+        self._steps = min(max(int(GROWTH * most), most + 1, FIRST_STEPS), MOST_STEPS)
+
+    def _correct(
+        self, space: Subspace, panel: int, basis: Array, shifts: Array, aims: Array, limit: int
+    ) -> int:
+        """Returns the number of steps taken."""
+        columns, residuals = space.columns(panel), space.residuals[panel]
+        count = max(int((space.values <= REACH * space.values[columns.stop - 1]).sum()), columns.stop)
+
+        def confine(on: Backend, direction: Array) -> None:
+            panels.deflate(on, basis, count + count % 2, self.method.mass, direction)
+
+        residuals *= -1
+        least = 1e-5 * space.norms[columns]
+        steps = self.method.steps(space.vectors[panel], residuals, least, shifts, confine, TRUST_RADIUS)
+        return next((i for i, norms in enumerate(islice(steps, limit), 1) if (norms <= aims).all()), limit)

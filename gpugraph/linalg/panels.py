@@ -1,6 +1,7 @@
 """Dense work on tall arrays, summed in an order that no thread count changes.
 
 A panel is n by w, with w one of `WIDTHS`. A stack, p by n by w, stands for n by p * w columns.
+Products and sums only allocate and launch, so `Backend.record` takes them.
 """
 
 import numpy as np
@@ -8,7 +9,19 @@ import numpy as np
 from gpugraph.backend import Backend, to_host
 from gpugraph.backend.hashing import scramble
 from gpugraph.backend.kernel import kernel, panel_kernel
-from gpugraph.backend.language import Array, Float64s, Panel, Panel64, Reals, float64, real, widen
+from gpugraph.backend.language import (
+    Array,
+    Float64s,
+    Panel,
+    Panel64,
+    Reals,
+    float64,
+    lane,
+    lanes,
+    real,
+    team_sum_float,
+    widen,
+)
 
 #: Sixteen 32-bit floats fill a cache line.
 WIDTHS = (4, 8, 16)
@@ -42,7 +55,15 @@ def column_dots(backend: Backend, weights: Array, x: Array, y: Array) -> Array:
     n, width = x.shape
     partials = backend.xp.empty((n_chunks(n), width))
     _dot_chunk(backend, len(partials), n, weights, x, y, partials)
-    return partials.sum(axis=0)
+    return add_up(backend, partials)
+
+
+def add_up(backend: Backend, partials: Array) -> Array:
+    """The sum over the first axis."""
+    sums = backend.xp.empty(partials.shape[1:], partials.dtype)
+    count = sums.size // sums.shape[-1]
+    _add_partials(backend, count, count, len(partials), partials, sums)
+    return sums
 
 
 def normalise(backend: Backend, x: Array) -> Array:
@@ -57,8 +78,10 @@ def inner_products(backend: Backend, stack: Array, count: int, weights: Array, y
     """The first `count` columns of the stack, an even number, times those of `weights * y`: count by w."""
     n, width = y.shape
     partials = backend.xp.empty((n_chunks(n), count, width), y.dtype)
-    _multiply_chunk(backend, partials.size // (2 * width), n, stack, width, count // 2, weights, y, partials)
-    return partials.sum(axis=0, dtype=np.float64).astype(y.dtype, copy=False)
+    _multiply_chunk(
+        backend, partials.size // (2 * width), n, stack, stack.shape[-1], count // 2, weights, y, partials
+    )
+    return add_up(backend, partials)
 
 
 def combine(backend: Backend, stack: Array, coefficients: Array, y: Array, subtract: bool = False) -> None:
@@ -90,6 +113,20 @@ def _dot_chunk(chunk: int, n: int, weights: Reals, x: Panel, y: Panel, partials:
     for v in range(chunk * CHUNK, min((chunk + 1) * CHUNK, n)):
         total += widen(weights[v] * x[v]) * widen(y[v])
     partials[chunk] = total
+
+
+def _n_partials(i: int, n: int) -> int:
+    return n
+
+
+@panel_kernel(width=_n_partials)
+def _add_partials(i: int, count: int, n: int, partials: Panel, sums: Panel) -> None:
+    total = widen(0)
+    for chunk in range(lane(), n, lanes()):
+        total += widen(partials[chunk * count + i])
+    total = team_sum_float(total)
+    if lane() == 0:
+        sums[i] = real(total)
 
 
 # The next two make two sums at once: one alone would wait for its own last addition.

@@ -16,16 +16,25 @@ from gpugraph.graph.csr import Csr
 from gpugraph.graph.subgraph import induced
 from gpugraph.linalg import panels
 from gpugraph.linalg.conjugate import ConjugateGradients
-from gpugraph.linalg.laplacian import EFFORT, Laplacian, Matrix, multiply, scaled_links, times, transfer
-from gpugraph.linalg.multigrid import Multigrid, degrees
+from gpugraph.linalg.laplacian import (
+    EFFORT,
+    Laplacian,
+    Matrix,
+    degrees,
+    multiply,
+    scaled_links,
+    times,
+    transfer,
+)
+from gpugraph.linalg.multigrid import Multigrid
 from gpugraph.options import real_number
 
 #: The diagonal alone preconditions a graph on which, by these steps, it cuts a random residual so far.
 PROBE = {8: 0.2, 24: 0.008}
 MOST_DIAGONAL_STEPS = 300
 MOST_STEPS = 2000
-#: Rounding in 32 bits makes the residual of one run of conjugate gradients untrue below this share.
-SINGLE_PRECISION_GAIN = 2e-5
+#: By the bytes of a float: rounding makes the residual of one run untrue below this share of its first.
+MOST_GAIN = {4: 2e-5, 8: 1e-12}
 ROUNDING = 2 * np.finfo(float).eps
 
 
@@ -129,7 +138,7 @@ class Solver:
         b = panels.random_panels(on, shape, 0)
         self._means.remove(b)
         start = self._norms(self._ones, b).max()
-        steps = self._method(self.preconditioner, shape[1]).steps(on.xp.zeros(shape), b)
+        steps = self._method(self.preconditioner, shape[1]).steps(on.xp.zeros(shape), b, 1e-4 * start)
         taken = enumerate(islice(steps, max(PROBE)), 1)
         return all(norms.max() <= PROBE[step] * start for step, norms in taken if step in PROBE)
 
@@ -147,7 +156,6 @@ class Solver:
             sizes = panels.normalise(on, rhs)
             self._means.remove(rhs)
             self._refine(method, rhs, x, residual, tol)
-            self._means.remove(x)
             x *= on.asarray(sizes / self._unit)
             solution.reshape(columns.shape)[self._free, first : first + count] = x[:, :count]
         return solution
@@ -161,25 +169,25 @@ class Solver:
         target = np.maximum(tol * start, ROUNDING * np.sqrt(len(b)) * (start < ROUNDING * np.sqrt(len(b))))
         while (left > target).any():
             is_diagonal = not method.preconditioner.coarsens
-            gain = SINGLE_PRECISION_GAIN if method.precision == np.float32 else 0
-            aim, reached = np.maximum(0.7 * target, gain * left), False
-            for norms in islice(
-                method.steps(x, residual), MOST_DIAGONAL_STEPS if is_diagonal else MOST_STEPS
-            ):
-                if reached := (norms <= aim).all():
-                    break
+            aims = np.maximum(0.7 * target, MOST_GAIN[method.precision.itemsize] * left)
+            most = MOST_DIAGONAL_STEPS if is_diagonal else MOST_STEPS
+            reached = sum(1 for _ in islice(method.steps(x, residual, aims), most)) < most
+            self._means.remove(x)
             multiply(on, len(x), *self.laplacian, self._ones, no_shifts, x, residual)
             on.xp.subtract(b, residual, out=residual)
             self._means.remove(residual)
             before, left = left, self._norms(self._ones, residual)
-            if (left > target).any():
+            if reached and (left > target).any():
                 target = np.maximum(target, ROUNDING * self._norms(self._diagonal**2, x))
             stalled = ~(left <= np.maximum(target, before / 2))
             if is_diagonal and (stalled.any() or not reached):
                 method = self._method(self._multigrid, b.shape[1])
             elif stalled.any():
                 worst = (left[stalled] / start[stalled]).max()
-                raise ConvergenceError(f"the solver stalled at a residual of {worst:.1e}, above tol={tol:g}")
+                raise ConvergenceError(
+                    f"the solver stalled at a residual of {worst:.1e}, above tol={tol:g};"
+                    f" the largest weight is {self._range:.0e} times the least"
+                )
 
     def _norms(self, weights: Array, x: Array) -> Array:
         return np.sqrt(to_host(panels.column_dots(self.backend, weights, x, x)))

@@ -14,7 +14,7 @@ from gpugraph.backend.language import Array
 from gpugraph.linalg import panels
 from gpugraph.linalg.laplacian import Laplacian, multiply
 
-SPARE_SHARE, LEAST_SPARE = 0.2, 2
+SPARE_SHARE, LEAST_SPARE = 0.25, 4
 
 
 def block_shape(k: int) -> tuple[int, int]:
@@ -39,8 +39,11 @@ class Subspace:
         self.residuals = backend.panel(shape, np.float64)
         self.values, self.norms = np.zeros(self.size), np.zeros(self.size)
         self._ones, self._inverse_mass = backend.xp.ones(laplacian.n), 1 / mass
-        self.vectors[0, :, 0] = 1
-        self._n_fixed = int(not laplacian.ground.any())
+        for vectors in self.vectors:  # so that every eigenvector has an equal chance
+            panels.scale_rows(backend, laplacian.n, backend.xp.sqrt(3 * self._inverse_mass), vectors, vectors)
+        self.is_floating, self.is_orthonormal = not bool(laplacian.ground.any()), False
+        if self.is_floating:
+            self.vectors[0, :, 0] = 1
 
     def columns(self, panel: int) -> slice:
         return slice(panel * self.width, (panel + 1) * self.width)
@@ -56,33 +59,33 @@ class Subspace:
                 upper = panels.inner_products(on, self.vectors, columns.stop, weights, right)
                 matrix[: columns.stop, columns] = to_host(upper)
         energy, overlap = (np.triu(upper) + np.triu(upper, 1).T for upper in (energy, overlap))
-        self.values, rotation = _ritz_pairs(energy, overlap, self._n_fixed)
+        self.values, rotation, self.is_orthonormal = _ritz_pairs(energy, overlap, int(self.is_floating))
         for panel, rotated in enumerate(self.residuals):
             panels.combine(on, self.vectors, on.asarray(rotation[:, self.columns(panel)]), rotated)
         self.vectors, self.residuals = self.residuals, self.vectors
-        self.measure()
+        for panel in range(self.n_panels):
+            self.measure(panel)
 
-    def measure(self) -> None:
-        on, n = self.backend, self.laplacian.n
-        for panel, (vectors, residuals) in enumerate(zip(self.vectors, self.residuals, strict=True)):
-            columns = self.columns(panel)
-            multiply(on, n, *self.laplacian, self.mass, on.asarray(self.values[columns]), vectors, residuals)
-            self.norms[columns] = (
-                to_host(panels.column_dots(on, self._inverse_mass, residuals, residuals)) ** 0.5
-            )
+    def measure(self, panel: int) -> None:
+        on, columns, residuals = self.backend, self.columns(panel), self.residuals[panel]
+        values = on.asarray(self.values[columns])
+        multiply(on, len(residuals), *self.laplacian, self.mass, values, self.vectors[panel], residuals)
+        self.norms[columns] = to_host(panels.column_dots(on, self._inverse_mass, residuals, residuals)) ** 0.5
 
 
-def _ritz_pairs(energy: Array, overlap: Array, n_fixed: int) -> tuple[Array, Array]:
+def _ritz_pairs(energy: Array, overlap: Array, n_fixed: int) -> tuple[Array, Array, bool]:
     """Cholesky's basis keeps the first vector. A constant is left out of the rotation, and stays exact."""
     scales = 1 / np.sqrt(overlap.diagonal())
-    ridge = 1e-15 * len(scales) * np.eye(len(scales))
-    basis = scales[:, None] * np.linalg.inv(np.linalg.cholesky(scales[:, None] * overlap * scales + ridge)).T
-    basis, free = np.triu(basis), slice(n_fixed, None)
+    factor = np.linalg.cholesky(scales[:, None] * overlap * scales + 1e-13 * np.eye(len(scales)))
+    basis, free = scales[:, None] * np.triu(np.linalg.inv(factor).T), slice(n_fixed, None)
     values, rotation = np.linalg.eigh(basis[free, free].T @ energy[free, free] @ basis[free, free])
     basis[:, free] = basis[:, free] @ rotation
-    return np.append([0] * n_fixed, np.maximum(values, 0)), basis
+    return np.append([0] * n_fixed, np.maximum(values, 0)), basis, factor.diagonal().min() > 0.03
 
 
 class Corrector(Protocol):
+    def start(self, space: Subspace) -> None:
+        """Smooth the random vectors, which are not worth a rotation."""
+
     def improve(self, space: Subspace, targets: Array) -> None:
         """Move the vectors toward eigenvectors. The first few have `targets` for their residual norms."""

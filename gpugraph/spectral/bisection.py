@@ -74,8 +74,8 @@ def spectral_bisection(
     Examples
     --------
     >>> import gpugraph as gg
-    >>> gg.spectral_bisection(gg.generators.ring_of_cliques(2, 5).graph)
-    Bisection(5 and 5 nodes, conductance 0.09091, on cpu)
+    >>> gg.spectral_bisection(gg.generators.ring_of_cliques(4, 5).graph)
+    Bisection(10 and 10 nodes, conductance 0.04545, on cpu)
     """
     g, cut = as_graph(g), one_of("cut", cut, CUTS)
     if g.n_nodes < 2:

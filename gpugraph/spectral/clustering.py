@@ -22,6 +22,7 @@ from gpugraph.options import Salts, real_number, whole_number
 from gpugraph.spectral.kway import Clusters, kway
 from gpugraph.spectral.recursive import recursive_bisection
 
+MOST_CLUSTERS = 20
 #: In shares of the mean cluster's nodes: components too small to be a cluster, and clusters that are suspect.
 DUST, RUNT = 0.01, 0.1
 #: No node dangles if each has this share of the mean degree, as in meshes and neighbour graphs.
@@ -51,7 +52,7 @@ def spectral_clustering(
     *,
     recursive: bool = False,
     regularization: float | str = "auto",
-    max_clusters: int = 20,
+    max_clusters: int = MOST_CLUSTERS,
     seed: int = 0,
     backend: str | None = None,
 ) -> SpectralPartition:

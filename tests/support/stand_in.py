@@ -10,7 +10,9 @@ from contextlib import suppress
 from types import SimpleNamespace
 
 import cupy
+import cupyx.scipy.sparse
 import numpy as np
+from scipy import sparse
 
 from tests.support.emulator import rubbish
 
@@ -26,6 +28,8 @@ def unwrap(value):
 def wrap(value):
     if isinstance(value, np.ndarray | np.generic):
         return DeviceArray(np.asarray(value))
+    if sparse.issparse(value):
+        return SparseMatrix(value)
     return tuple(map(wrap, value)) if isinstance(value, tuple) else value
 
 
@@ -88,24 +92,23 @@ for _name, _prefix in itertools.product(_OPERATORS.split(), ("", "r", "i")):
 
 
 class SparseMatrix:
-    """As much of `cupyx.scipy.sparse.csr_matrix` as a `Graph` reads."""
+    """A matrix of `cupyx.scipy.sparse`. It has no product with a vector, which would not repeat there."""
 
     def __init__(self, matrix):
         self._matrix = matrix
 
-    def tocsr(self):
-        return self
+    def __matmul__(self, other):
+        return SparseMatrix((self._matrix @ other._matrix).sorted_indices())
 
-    def tocoo(self):
-        return SparseMatrix(self._matrix.tocoo())
+    def __sub__(self, other):
+        return SparseMatrix(self._matrix - other._matrix)
 
     def __getattr__(self, name):
-        import cupyx.scipy.sparse
-
         real = getattr(cupyx.scipy.sparse, f"{self._matrix.format}_matrix")
         if name not in ("data", "indices", "indptr", "row", "col") and not hasattr(real, name):
             raise AttributeError(name)
-        return wrap(getattr(self._matrix, name))
+        value = getattr(self._matrix, name)
+        return on_device(value) if callable(value) else wrap(value)
 
 
 class Namespace:
@@ -116,6 +119,9 @@ class Namespace:
 
     def __getattr__(self, name):
         return on_device(getattr(self._host, name), getattr(self._device, name))
+
+
+SPARSE = Namespace(sparse, cupyx.scipy.sparse)
 
 
 class StandIn(Namespace):

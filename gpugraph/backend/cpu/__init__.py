@@ -1,6 +1,5 @@
 """The CPU backend: NumPy arrays, and kernels compiled by Numba."""
 
-import ctypes
 import math
 import os
 import sys
@@ -12,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from gpugraph.backend.base import Backend, Item, Result, to_host
+from gpugraph.backend.base import Backend, Item, Launch, Result, to_host
 from gpugraph.backend.cpu import crew
 from gpugraph.backend.cpu.crew import SHARED_FROM
 from gpugraph.backend.cpu.loader import load
@@ -28,7 +27,12 @@ ARENA_BYTES_PER_ENTRY = 160
 MOST_ARENA_BYTES = 1 << 27
 #: A launch returns to Python after this many items, also for the sake of Ctrl-C.
 ITEMS_PER_CALL = 1 << 20
+ENTRIES_PER_CALL = 1 << 25
 CACHE_LINE = 64
+
+
+def _address(words: bytes) -> int:
+    return id(words) + bytes.__basicsize__ - 1  # far faster than a cast by ctypes
 
 
 class CpuBackend(Backend):
@@ -67,8 +71,29 @@ class CpuBackend(Backend):
             if self.threads == 1 or kernel.contended:
                 compiled.call(words, start, stop, 0)
             else:
-                address = ctypes.cast(words, ctypes.c_void_p).value  # type: ignore[arg-type]
-                call_with_helpers(self.threads, load(crew.lead), 0, compiled.address, address, start, stop)
+                call_with_helpers(
+                    self.threads, load(crew.lead), 0, compiled.address, _address(words), start, stop
+                )
+
+    def replayer(self, launches: list[Launch]) -> Callable[[int], None]:
+        if any(kernel.contended or count > ITEMS_PER_CALL for kernel, count, _ in launches):
+            return super().replayer(launches)
+        packed = [
+            (load(kernel), load(kernel).pack(*arguments), count) for kernel, count, arguments in launches
+        ]
+        table = np.array(
+            [(kernel.address, _address(words), count) for kernel, words, count in packed], np.int64
+        )
+        at_once = ENTRIES_PER_CALL // (self.size + 1) + 1
+
+        def replay(times: int, _in_use: Any = (launches, packed)) -> None:
+            for done in range(0, times, at_once):
+                self._check_stop()
+                call_with_helpers(
+                    self.threads, load(crew.replay), 0, table, len(table), min(at_once, times - done)
+                )
+
+        return replay
 
     def run(self, routine: Routine, arguments: Sequence[Any]) -> int:
         size = routine.size(*arguments)

@@ -80,6 +80,15 @@ def lead(backend: Int64s, entry: int, words: int, start: int, stop: int) -> int:
 
 
 @Routine
+def replay(backend: Int64s, launches: Int64s, count: int, times: int) -> int:
+    """Several launches from Python, each given as its entry, its words and its number of items."""
+    for _ in range(times):
+        for i in range(count):
+            share(board_of(backend), launches[3 * i], launches[3 * i + 1], 0, launches[3 * i + 2])
+    return 0
+
+
+@Routine
 def serve(backend: Int64s, worker: int) -> int:
     """Help with every job that is posted, until none has come for a while."""
     board = board_of(backend)

@@ -1,0 +1,65 @@
+"""The solvers and the spectral methods on the emulator, which is not a GPU."""
+
+import numpy as np
+import pytest
+
+import gpugraph as gg
+from gpugraph.linalg import connected, laplacian, multigrid, panels
+from tests.support.graphs import random_graph
+from tests.support.kernels import launchers_in
+from tests.support.spectra import dense_laplacian
+
+
+def test_every_kernel_gives_the_cpus_answer(emulate, monkeypatch):
+    from tests.support.stand_in import DeviceArray
+
+    monkeypatch.setattr(connected, "DENSE_UP_TO", 0)
+    monkeypatch.setattr(multigrid, "DENSE_UP_TO", 2)
+    monkeypatch.setattr(laplacian, "ENTRIES_PER_UNIT", 1)
+    monkeypatch.setattr(panels, "WIDTHS", (2,))
+    monkeypatch.setattr("gpugraph.linalg.subspace.LEAST_SPARE", 2)
+    backend, host = emulate(), random_graph(28, 60, weighted=True, hub=27)
+    backend.emulator.switch_chance = 0.02
+    g = gg.Graph.from_edges(*map(backend.asarray, host.edges()))
+    for normalized in (True, False):
+        pairs = gg.laplacian_eigenpairs(g, 2, normalized=normalized, tol=0.01)
+        assert isinstance(pairs.vectors, DeviceArray)
+        assert np.allclose(
+            pairs.values.get(), np.linalg.eigvalsh(dense_laplacian(host, normalized))[:2], rtol=0.01
+        )
+
+    monkeypatch.setattr("gpugraph.linalg.solver.PROBE", {1: 0})
+    b = np.arange(28.0)
+    x = gg.LaplacianSolver(g, grounded=[3]).solve(backend.asarray(b), tol=1e-4)
+    assert np.allclose(x.get(), gg.LaplacianSolver(host, grounded=[3], backend="cpu").solve(b), rtol=1e-3)
+
+    assert backend.emulator.launched >= launchers_in("linalg") - launchers_in("linalg.kmeans")
+
+
+@pytest.mark.parametrize(
+    "method",
+    [
+        lambda g, **on: gg.spectral_clustering(g, 3, regularization=1, **on),
+        lambda g, **on: gg.spectral_clustering(g, **on),
+        lambda g, **on: gg.spectral_clustering(g, 3, recursive=True, **on),
+        lambda g, **on: gg.spectral_bisection(g, cut="normalized_cut", **on),
+        lambda g, **on: gg.spectral_bisection(g, cut="median", normalized=False, **on),
+        lambda g, **on: gg.motif_clustering(g, "edge", **on),
+    ],
+)
+def test_clusters_are_the_cpus(emulate, method):
+    backend = emulate()
+    src, dst, _ = gg.generators.ring_of_cliques(3, 5).graph.edges()
+    g = gg.Graph.from_edges(src, dst, np.random.default_rng(0).uniform(1, 2, src.size), 16)
+    ours, expected = method(g, backend="cuda"), method(g, backend="cpu")
+    assert (ours.backend, ours.labels.tolist()) == ("cuda", expected.labels.tolist())
+    assert backend.emulator.launched >= launchers_in("spectral") or backend.emulator.launched >= launchers_in(
+        "linalg.kmeans"
+    )
+
+
+def test_the_embedding_is_the_cpus(emulate):
+    emulate()
+    g = random_graph(12, 15, weighted=True)
+    ours, expected = (gg.spectral_embedding(g, 4, backend=name).coordinates for name in ("cuda", "cpu"))
+    assert np.allclose(ours, expected)
