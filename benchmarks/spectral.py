@@ -34,7 +34,7 @@ def graphs(names):
 
 
 def _report(report, races):
-    """`races` gives a row's first cells and its outcome. With no peer in time, the speed-up is a least value."""
+    """`races` gives a row's first cells and its outcome. With no peer in time, a speed-up is a bound."""
     speed_ups = []
     for cells, outcome in races:
         speed_ups.append(outcome.theirs / outcome.ours)

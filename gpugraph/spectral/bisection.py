@@ -73,9 +73,8 @@ def spectral_bisection(
 
     Examples
     --------
-    >>> import gpugraph as gg
-    >>> gg.spectral_bisection(gg.generators.ring_of_cliques(4, 5).graph)
-    Bisection(10 and 10 nodes, conductance 0.04545, on cpu)
+    >>> spectral_bisection(Graph.from_edges([0, 1, 2, 2, 3, 4, 5], [1, 2, 0, 3, 4, 5, 3]))
+    Bisection(3 and 3 nodes, conductance 0.1429, on cpu)
     """
     g, cut = as_graph(g), one_of("cut", cut, CUTS)
     if g.n_nodes < 2:
