@@ -16,12 +16,12 @@ from gpugraph.backend.language import (
     int64,
     lane,
     lanes,
+    prefetch,
     sync,
     team_add,
-    uint64,
 )
 from gpugraph.backend.table import table_bits
-from gpugraph.graph.motifs.rows import STEPS_PER_LAUNCH, add, batches, clear, look_up, squad
+from gpugraph.graph.motifs.rows import STEPS_PER_LAUNCH, add, batches, clear, count_bits, look_up, squad
 from gpugraph.graph.motifs.shapes import ANY_LINK, instances_by_triangle, link_kinds
 from gpugraph.graph.motifs.skeleton import Links, degree, select, zero_counts
 
@@ -64,6 +64,8 @@ def _count_triangles(i: int, table: Table, up: Links, instances: Int64s, counts:
     used = 0
     for e in range(start + lane(), stop, lanes()):
         used, _ = add(table, bits, used, int64(up.nodes[e]), up.tags[e])
+        prefetch(up.nodes, up.starts[up.nodes[e]])
+        prefetch(up.tags, up.starts[up.nodes[e]])
     sync()
     for e in range(start + lane() // squad(), stop, lanes() // squad()):
         b = int64(up.nodes[e])
@@ -113,18 +115,10 @@ def _count_cliques(
                     continue
                 common = 0
                 for word in range(pitch):
-                    common += _count_bits(words[row + word] & words[other + word])
+                    common += count_bits(words[row + word] & words[other + word])
                 found += common
                 atomic_add(counts, up.tags[f] >> 2, 2 * common)
                 atomic_add(counts, up.tags[start + c] >> 2, common)
             if found > 0:
                 atomic_add(counts, up.tags[start + b] >> 2, found)
     clear(table, bits, used)
-
-
-def _count_bits(word: int) -> int:
-    x = uint64(word)
-    x -= (x >> uint64(1)) & uint64(0x5555555555555555)
-    x = (x & uint64(0x3333333333333333)) + ((x >> uint64(2)) & uint64(0x3333333333333333))
-    x = (x + (x >> uint64(4))) & uint64(0x0F0F0F0F0F0F0F0F)
-    return int64((x * uint64(0x0101010101010101)) >> uint64(56))

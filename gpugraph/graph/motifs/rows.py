@@ -62,6 +62,14 @@ def clear(table: Table, bits: int, used: int) -> None:
         _, _ = take(table, bits, i)
 
 
+def count_bits(word: int) -> int:
+    x = uint64(word)
+    x -= (x >> uint64(1)) & uint64(0x5555555555555555)
+    x = (x & uint64(0x3333333333333333)) + ((x >> uint64(2)) & uint64(0x3333333333333333))
+    x = (x + (x >> uint64(4))) & uint64(0x0F0F0F0F0F0F0F0F)
+    return int64((x * uint64(0x0101010101010101)) >> uint64(56))
+
+
 def batches(backend: Backend, work: Array, most: int) -> Iterator[tuple[int, int]]:
     """The first row and the number of rows of each run whose `work` adds up to about `most`."""
     cuts = [0, work.size]
