@@ -6,6 +6,7 @@ import warnings
 
 import typer
 
+from gpugraph.cli.classify import classify
 from gpugraph.cli.communities import communities
 from gpugraph.cli.system import demo, info
 from gpugraph.errors import BackendError, ConvergenceError, InputError, TooLargeError
@@ -17,7 +18,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (communities, info, demo):
+for command in (communities, classify, info, demo):
     app.command()(command)
 
 _UsageError = typer.BadParameter.__base__

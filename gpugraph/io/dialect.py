@@ -14,6 +14,7 @@ from gpugraph.io.cells import SAMPLE, is_number
 SPACES = " "
 DELIMITERS = ("\t", ";", ",", "|", SPACES)
 MARKERS = "#%"
+_SPREADSHEET_ERROR = re.compile(r"#(N/A|[A-Z/0]+[!?])")
 #: What NetworkX's `write_edgelist` puts after an edge.
 _ATTRIBUTES = re.compile(r"\{(?:.*?'weight': (?:np\.\w+\()?([^,})]+))?.*\}$", re.MULTILINE)
 
@@ -130,7 +131,9 @@ def _marked_rows(marked: dict[int, str], unmarked: str, delimiter: str) -> list[
     lacks_header = not (sample and named_ends(sample[0]))
     header = [i for i, cells in fitting.items() if i < top and lacks_header and named_ends(cells)][-1:]
     doubtful = [i for i in fitting if i not in header and not _is_plain_comment(marked[i])]
-    if not doubtful or (sample and all(is_number(cells[0]) for cells in sample[1:] or sample)):
+    if sample and all(is_number(cells[0]) for cells in sample[1:] or sample):
+        doubtful = [i for i in doubtful if _SPREADSHEET_ERROR.fullmatch(fitting[i][0])]
+    if not doubtful:
         return header
     if any(
         re.match(rf"[{MARKERS}]\w", "".join(cells[1:2]))

@@ -1,10 +1,12 @@
-"""Tables of results, as CSV or Parquet."""
+"""Tables of results, as CSV or Parquet. None and NaN are written as empty cells."""
 
 import re
 from collections.abc import Mapping
 from typing import Any, BinaryIO
 
+import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from pyarrow import csv
 
 from gpugraph.backend.language import Array
@@ -19,12 +21,12 @@ def write_csv(columns: Mapping[str, Array], file: BinaryIO, *, guard_formulas: b
     cells, guarded, quoting = {}, 0, "none"
     for name, values in columns.items():
         if values.dtype.kind == "O":
-            values = [str(value) for value in values]
+            values = [None if value is None else str(value) for value in values]
             for row, text in enumerate(values if guard_formulas else ()):
-                if _FORMULA.match(text):
+                if text and _FORMULA.match(text):
                     values[row], guarded = "'" + text, guarded + 1
             # A spreadsheet may also part cells at a semicolon or a tab.
-            quoting = "needed" if re.search('[,;\t"\r\n]', "".join(values)) else quoting
+            quoting = "needed" if re.search('[,;\t"\r\n]', "".join(filter(None, values))) else quoting
         cells[name] = values
     file.write(",".join(columns).encode() + b"\n")
     csv.write_csv(_table(cells), file, csv.WriteOptions(include_header=False, quoting_style=quoting))
@@ -39,7 +41,17 @@ def write_parquet(columns: Mapping[str, Array], file: BinaryIO) -> None:
 
 def _table(columns: Mapping[str, Any]) -> Any:
     def convert(values: Any) -> Any:
-        is_text = isinstance(values, list) or values.dtype.kind == "O"
-        return from_strings([str(value) for value in values]) if is_text else from_numpy(values)
+        if isinstance(values, list) or values.dtype.kind == "O":
+            cells, gaps = (
+                from_strings(list(map(str, values))),
+                np.array([value is None for value in values], bool),
+            )
+        else:
+            cells, gaps = from_numpy(values), values != values
+        if not gaps.any():
+            return cells
+        return pc.if_else(
+            from_numpy(gaps.view(np.uint8)).cast(pa.bool_()), pa.nulls(gaps.size, cells.type), cells
+        )
 
     return pa.Table.from_arrays([convert(values) for values in columns.values()], list(columns))

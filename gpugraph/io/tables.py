@@ -32,7 +32,7 @@ ID_NAME = re.compile(
     r"|unnamed: 0|(.*[\W_]|node|sample|row)?(id|name)|index|node|vertex|sample", re.IGNORECASE
 )
 CLASS_NAME = re.compile(r"label|class|target|category|cluster|community|group", re.IGNORECASE)
-_MISSING = re.compile(r"|n/?a|null|none|[-?]", re.IGNORECASE)
+MISSING = re.compile(r"|n/?a|null|none|[-?]", re.IGNORECASE)
 _IGNORE = "leave the column out with ignore= (--ignore)"
 _CHOOSE_ID = "say which column names the rows with id_column= (--id-column, --no-id-column)"
 
@@ -97,7 +97,7 @@ def _has_header(first: Sequence[str], columns: list[Cells]) -> bool:
         and (first[0] or 0 not in numeric or _count_up(below[0]))
     ):
         return True
-    words = [top for top in tops if not is_number(top) and not _MISSING.fullmatch(top)]
+    words = [top for top in tops if not is_number(top) and not MISSING.fullmatch(top)]
     if len(words) == len(tops) or (words and not any(map(is_number, tops))):
         return True
     # Years above measurements, or the 0, 1, 2 with which pandas names columns, may be either.
@@ -122,7 +122,7 @@ def _points(table: FileTable, id_column: Column | bool | None, ignore: Sequence[
     ignored = [ignore] if isinstance(ignore, str | int) else ignore or ()
     dropped = {_position(table.names, "ignore", column) for column in ignored if column != ""}
     kept = [i for i in range(len(table.names)) if i not in dropped]
-    where = _find_ids(table, kept, id_column)
+    where = find_ids(table, kept, id_column)
     blocks = [_coordinates(table, i, ignore is None) for i in kept if i != where]
     if not blocks:
         raise InputError("it has no column of numbers")
@@ -130,7 +130,7 @@ def _points(table: FileTable, id_column: Column | bool | None, ignore: Sequence[
     return Points(None if where is None else row_names(table, where), matrix)
 
 
-def _find_ids(table: FileTable, kept: list[int], id_column: Column | bool | None) -> int | None:
+def find_ids(table: FileTable, kept: list[int], id_column: Column | bool | None) -> int | None:
     if id_column is not None and not isinstance(id_column, bool):
         return _position(table.names, "id_column", id_column)
     if id_column is False or not kept:

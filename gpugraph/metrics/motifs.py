@@ -9,9 +9,10 @@ from gpugraph.backend import Backend, to_host
 from gpugraph.backend.language import Array
 from gpugraph.errors import InputError
 from gpugraph.graph import Graph, as_graph
-from gpugraph.graph.csr import Csr, entries, with_weights
+from gpugraph.graph.csr import Csr, entries
 from gpugraph.graph.edges import as_column
-from gpugraph.graph.motifs import MOTIFS, motif_backend, motif_matrix
+from gpugraph.graph.motifs import EFFORT, MOTIFS, motif_matrix
+from gpugraph.graph.rearrange import keep_entries
 
 
 def motif_conductance(
@@ -28,7 +29,7 @@ def motif_conductance(
     0.5
     """
     g = as_graph(g)
-    on = motif_backend(g, backend)
+    on = g.backend(backend, EFFORT)
     inside, arcs = on.asarray(_as_mask(g, nodes)), g.arcs(on)
     matrix = motif_matrix(on, arcs, motif, bool(induced))
     total, size = _total(matrix), MOTIFS[motif]
@@ -48,8 +49,7 @@ def _total(matrix: Csr) -> float:
 
 def _uncut_arcs(backend: Backend, arcs: Csr, inside: Array) -> Csr:
     rows, columns, _ = entries(backend, arcs)
-    kept = inside[rows] == inside[columns]
-    return with_weights(backend, backend.offsets(kept, kept.size)[arcs.indptr], columns[kept], None)
+    return keep_entries(backend, arcs, inside[rows] == inside[columns])
 
 
 def _as_mask(g: Graph, nodes: Any) -> Array:

@@ -9,7 +9,8 @@ from hypothesis import given, settings
 
 import gpugraph as gg
 from gpugraph.backend.cpu import tables
-from gpugraph.graph.motifs import MOTIFS, bifans, closed, motif_adjacency, rows, wedges
+from gpugraph.graph import rearrange
+from gpugraph.graph.motifs import MOTIFS, bifans, closed, motif_adjacency, wedges
 from gpugraph.metrics.motifs import motif_conductance
 from tests.support.graphs import data_path, graphs, random_graph, to_networkx
 from tests.support.kernels import launchers_in
@@ -159,13 +160,13 @@ def test_a_hub_is_refused_only_where_it_fills_the_matrix():
 @pytest.mark.parametrize("induced", [True, False])
 def test_an_emulated_gpu_counts_the_same(emulate, monkeypatch, induced):
     backend = emulate(seed=induced)
-    monkeypatch.setattr(rows, "ENTRIES_PER_SORT", 100)
+    monkeypatch.setattr(rearrange, "ENTRIES_PER_SORT", 100)
     monkeypatch.setattr("gpugraph.backend.cuda.teams.WIDTH_PER_LANE", 1)
     g = random_graph(26, 260, directed=True)
     for motif in ["M5", "M9", "bifan", "clique4"]:
         on_gpu = motif_adjacency(g, motif, induced=induced, backend="cuda")
         assert np.array_equal(dense(on_gpu), dense(motif_adjacency(g, motif, induced=induced, backend="cpu")))
-    assert backend.emulator.launched >= launchers_in("graph.motifs")
+    assert backend.emulator.launched >= launchers_in("graph.motifs", "graph.rearrange")
     sparse = random_graph(30, 50, directed=True)
     on_cpu, on_gpu = (motif_conductance(sparse, "M8", range(9), backend=name) for name in ("cpu", "cuda"))
     assert on_gpu == on_cpu

@@ -86,6 +86,7 @@ def test_a_column_that_counts_the_rows(read):
         ("NA,5\n1,2\n3,4\n", "line 1 has 'NA'"),
         ("x,y\n1,2\n3,nan\n", "line 3 has a value that is NaN"),
         ("id,x\na,1\nb,2\na,3\n", "'a' names both line 2 and line 4"),
+        ("1,2\n#DIV/0!,4\n5,6\n", "line 2 is a comment or a row"),
         ("7,2\n3,4,5\n6,7\n", "line 2 has 3 columns"),
     ],
 )

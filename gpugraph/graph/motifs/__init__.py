@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from gpugraph.backend import Backend, choose
+from gpugraph.backend import Backend
 from gpugraph.graph.csr import Csr, with_weights
 from gpugraph.graph.graph import Graph, as_graph
 from gpugraph.graph.motifs.bifans import bifan_matrix
@@ -12,10 +12,10 @@ from gpugraph.graph.motifs.skeleton import matrix_of, skeleton_of, zero_counts
 from gpugraph.graph.motifs.wedges import wedge_matrix
 from gpugraph.options import one_of
 
-__all__ = ["MOTIFS", "motif_adjacency", "motif_backend", "motif_matrix"]
+__all__ = ["EFFORT", "MOTIFS", "motif_adjacency", "motif_matrix"]
 
-#: An arc is at least this much more work here than in a pass over the graph.
-_WORK_PER_ARC = 4
+#: The least work on an arc, relative to Louvain's.
+EFFORT = 4
 _BYTES_PER_ARC = 100
 
 
@@ -39,13 +39,9 @@ def motif_adjacency(g: Any, motif: str, *, induced: bool = True, backend: str | 
     [1.0, 1.0, 0.0, 0.0]
     """
     g = as_graph(g)
-    on = motif_backend(g, backend)
+    on = g.backend(backend, EFFORT)
     matrix = motif_matrix(on, g.arcs(on), motif, bool(induced))
     return Graph(g._parts._replace(csr=matrix.moved_to(g.home), directed=False))
-
-
-def motif_backend(g: Graph, name: str | None) -> Backend:
-    return choose(name, _WORK_PER_ARC * g.n_entries, g.arcs(g.home).indptr)
 
 
 def motif_matrix(backend: Backend, arcs: Csr, motif: str, induced: bool) -> Csr:

@@ -11,10 +11,11 @@ from gpugraph.backend.kernel import kernel
 from gpugraph.backend.language import Array, Int64s, Table, atomic_add, int64, lane, lanes, sync
 from gpugraph.backend.table import table_bits
 from gpugraph.graph.csr import Csr, compress, entries
-from gpugraph.graph.motifs.rows import STEPS_PER_LAUNCH, add, batches, clear, look_up
+from gpugraph.graph.motifs.rows import STEPS_PER_LAUNCH, add, clear, look_up
 from gpugraph.graph.motifs.shapes import IN, OUT, flipped, matching
 from gpugraph.graph.motifs.skeleton import Links, degree, matrix_of, select, zero_counts
 from gpugraph.graph.motifs.wedges import wedge_matrix
+from gpugraph.graph.rearrange import batches
 
 _JOB = "the bifan matrix"
 

@@ -21,9 +21,10 @@ from gpugraph.backend.language import (
     team_add,
 )
 from gpugraph.backend.table import table_bits
-from gpugraph.graph.motifs.rows import STEPS_PER_LAUNCH, add, batches, clear, count_bits, look_up, squad
+from gpugraph.graph.motifs.rows import STEPS_PER_LAUNCH, add, clear, count_bits, look_up, squad
 from gpugraph.graph.motifs.shapes import ANY_LINK, instances_by_triangle, link_kinds
 from gpugraph.graph.motifs.skeleton import Links, degree, select, zero_counts
+from gpugraph.graph.rearrange import batches
 
 
 def count_triangles(backend: Backend, links: Links, motif: str, induced: bool) -> Array:

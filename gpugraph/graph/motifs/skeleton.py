@@ -11,7 +11,6 @@ from gpugraph.backend.language import (
     Float64s,
     Int32s,
     Int64s,
-    atomic_add,
     float64,
     int32,
     int64,
@@ -20,9 +19,8 @@ from gpugraph.backend.language import (
     pick,
     team_sum,
 )
-from gpugraph.graph.csr import Csr, row_length, with_weights
-from gpugraph.graph.labels import group_sizes
-from gpugraph.graph.motifs.rows import put_in_order
+from gpugraph.graph.csr import Csr, with_weights
+from gpugraph.graph.rearrange import Incoming, incoming_arcs
 
 _PAST_THE_END = 1 << 32
 
@@ -39,12 +37,6 @@ class Links(NamedTuple):
     tags: Int64s
 
 
-class _Incoming(NamedTuple):
-    indptr: Int64s
-    sources: Int32s
-    arcs: Int64s
-
-
 def degree(v: int, links: Links) -> int:
     return links.stops[v] - links.starts[v]
 
@@ -52,12 +44,12 @@ def degree(v: int, links: Links) -> int:
 def skeleton_of(backend: Backend, arcs: Csr) -> Links:
     """Every linked pair, from both ends. Its number is the position of its first arc."""
     xp, n, m = backend.xp, arcs.n_rows, arcs.indices.size
-    indptr = backend.offsets(group_sizes(arcs.indices, n), n)
-    incoming = _Incoming(indptr, xp.empty(m, np.int32), xp.empty(m, np.int64))
-    _turn_arcs(backend, n, arcs, indptr.copy(), incoming)
-    put_in_order(backend, *incoming)
+    incoming = incoming_arcs(backend, arcs)
     links = Links(
-        arcs.indptr + indptr, xp.empty(n, np.int64), xp.empty(2 * m, np.int32), xp.empty(2 * m, np.int64)
+        arcs.indptr + incoming.indptr,
+        xp.empty(n, np.int64),
+        xp.empty(2 * m, np.int32),
+        xp.empty(2 * m, np.int64),
     )
     _merge_directions(backend, n, arcs, incoming, links)
     return links
@@ -92,16 +84,8 @@ def matrix_of(backend: Backend, links: Links, counts: Array) -> Csr:
     return with_weights(backend, indptr, indices, weights)
 
 
-@kernel(width=row_length, contended=True)
-def _turn_arcs(v: int, csr: Csr, cursors: Int64s, incoming: _Incoming) -> None:
-    for e in range(csr.indptr[v] + lane(), csr.indptr[v + 1], lanes()):
-        place = atomic_add(cursors, csr.indices[e], 1)
-        incoming.sources[place] = int32(v)
-        incoming.arcs[place] = e
-
-
 @kernel()
-def _merge_directions(v: int, csr: Csr, incoming: _Incoming, links: Links) -> None:
+def _merge_directions(v: int, csr: Csr, incoming: Incoming, links: Links) -> None:
     i = csr.indptr[v]
     j = incoming.indptr[v]
     last_out = csr.indptr[v + 1]

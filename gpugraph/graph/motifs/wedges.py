@@ -25,9 +25,10 @@ from gpugraph.backend.language import (
 )
 from gpugraph.graph.csr import Csr, with_weights
 from gpugraph.graph.motifs.accumulator import Draft, end_visits, enter, row_bits, row_table, visit, write_out
-from gpugraph.graph.motifs.rows import STEPS_PER_LAUNCH, batches, put_in_order, squad
+from gpugraph.graph.motifs.rows import STEPS_PER_LAUNCH, squad
 from gpugraph.graph.motifs.shapes import flipped, matching
 from gpugraph.graph.motifs.skeleton import Links, counted_degrees, degree, select, zero_counts
+from gpugraph.graph.rearrange import batches, put_in_order
 
 #: Marks a row's own node and its neighbours, above any count of wedges.
 _LINKED = 1 << 31
