@@ -86,14 +86,14 @@ def knn_graph(
     return Graph(Parts(links.moved_to(home), False, names_of(X)))
 
 
-def backend_for(points: Array, name: str | None) -> Backend:
-    """A point counts as about the work of its coordinates and 32 entries."""
-    return choose(name, points.size + 32 * len(points), points)
+def backend_for(points: Array, name: str | None, effort: int = 1) -> Backend:
+    """A point counts as about the work of its coordinates and 32 entries, times the method's `effort`."""
+    return choose(name, points.size + 32 * effort * len(points), points)
 
 
-def neighbour_count(name: str, value: Any, n: int) -> int:
+def neighbour_count(name: str, value: Any, n: int, items: str = "points") -> int:
     if whole_number(name, value, 1) >= n:
-        raise InputError(f"{name} must be below the number of points, which is {n}; got {value}")
+        raise InputError(f"{name} must be below the number of {items}, which is {n}; got {value}")
     return int(value)
 
 
