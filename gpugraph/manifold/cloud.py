@@ -51,13 +51,13 @@ class Cloud:
             raise InputError("X needs at least two distinct points")
         return self.neighbours(min(k, self.n - 1))
 
-    def pieces(self, links: Csr) -> Array:
-        """The sizes of the components."""
-        return split_groups(self.backend, links, self.backend.xp.zeros(self.n, np.int32))[1]
+    def pieces(self, links: Csr) -> tuple[Array, Array]:
+        """Each point's component, and their sizes."""
+        return split_groups(self.backend, links, self.backend.xp.zeros(self.n, np.int32))
 
     def connected_links(self, neighbours: Array) -> Csr:
         links = join(self.backend, neighbours)
-        if (sizes := self.pieces(links)).size > 1:
+        if (sizes := self.pieces(links)[1]).size > 1:
             raise InputError(
                 f"with {neighbours.shape[1]} neighbours the points fall into {sizes.size:,} separate clusters"
                 f" (the largest has {int(sizes[0]):,} of {self.n:,}), and no path joins them:"

@@ -1,4 +1,4 @@
-"""Each node's nearest others by commute time, which on a connected graph is by resistance."""
+"""Each node's nearest others by commute time, nearest first. On a connected graph that is by resistance."""
 
 import math
 
@@ -27,10 +27,16 @@ def by_whole_graph(backend: Backend, links: Csr, k: int) -> Array:
     def select(rows: slice, block: Array) -> None:
         scores = inverse.diagonal - 2 * block  # the resistance, less what a whole row shares
         xp.fill_diagonal(scores[:, rows], np.inf)
-        neighbours[rows] = xp.argpartition(scores, k - 1, axis=1)[:, :k]
+        neighbours[rows] = _least(xp, scores, k)
 
     inverse.scan(select)
     return neighbours
+
+
+def _least(xp: Array, scores: Array, k: int) -> Array:
+    """The columns of each row's k least scores, in order."""
+    columns = xp.argpartition(scores, k - 1, axis=1)[:, :k]
+    return xp.take_along_axis(columns, xp.take_along_axis(scores, columns, 1).argsort(axis=1), 1)
 
 
 def patch_size(k: int) -> int:
@@ -38,13 +44,13 @@ def patch_size(k: int) -> int:
     return 16 * math.ceil((math.sqrt(GROUP) + math.sqrt(3 * k) + 3.5) ** 2 / 16)
 
 
-def by_patches(backend: Backend, links: Csr, order: Array, k: int) -> Array:
-    """Resistances within a patch around each cell, which is a run of `order`. -1 stands for no neighbour.
+def by_patches(backend: Backend, links: Csr, order: Array, size: int, k: int) -> Array:
+    """Resistances within a patch of `size` around each cell, which is a run of `order`. -1 stands for no neighbour.
 
     Cutting the rest of the graph off only raises resistances, and least for near pairs, so no far node is
     taken for a near one.
     """
-    xp, n, size = backend.xp, links.n_rows, patch_size(k)
+    xp, n = backend.xp, links.n_rows
     chosen = xp.empty((-(-n // GROUP), GROUP, k), np.int32)
     own, slots = xp.arange(GROUP), 2 << size.bit_length()
 
@@ -57,7 +63,7 @@ def by_patches(backend: Backend, links: Csr, order: Array, k: int) -> Array:
         rows = patches[:, :GROUP]
         scores = xp.where(rows > 0, patches.diagonal(0, 1, 2)[:, None] - 2 * rows, np.inf)
         scores[:, own, own] = np.inf
-        best = xp.argpartition(scores, k - 1, axis=2)[:, :, :k]
+        best = _least(xp, scores.reshape(-1, size), k).reshape(count, GROUP, k)
         found = members[xp.arange(count)[:, None, None], best]
         chosen[cells] = xp.where(xp.take_along_axis(scores, best, 2) < np.inf, found, -1)
 

@@ -72,7 +72,6 @@ def resistance_sketch(
         _inject(on, n, links, salts.draw(), currents.shape[1], currents)
         with progress.listening(lambda _: None):
             coordinates[:, some] = solver.solve(currents, tol) / math.sqrt(q)
-        progress.report(f"solving, {some.stop:,} of {q:,} columns done")
     home, labels = g.home.asarray, Network(on, links).labels
     return ResistanceSketch(
         home(coordinates), home(np.zeros(0)), on.name, g.names, math.sqrt(2 / q), home(labels)

@@ -11,8 +11,8 @@ from gpugraph.backend.language import Array
 from gpugraph.errors import ConvergenceError, InputError
 from gpugraph.graph import Graph, as_graph
 from gpugraph.graph.csr import Csr
-from gpugraph.linalg.solver import Solver
-from gpugraph.walks.directed import directed_columns
+from gpugraph.linalg.laplacian import Matrix, times
+from gpugraph.walks.absorbing import LOOSEST_TOLERANCE, absorbed_columns
 from gpugraph.walks.inverse import Inverse, check_cancellation, require_tables
 from gpugraph.walks.network import Network, backend_for, column_runs, positions, prefers_table
 from gpugraph.walks.reach import Arrivals, closed_classes
@@ -85,17 +85,29 @@ def _columns(backend: Backend, g: Graph, targets: Array) -> Array:
         with suppress(ConvergenceError):
             return _table(backend, g).take(targets, axis=1)
     if g.directed:
-        return directed_columns(backend, arcs, targets)
-    network, solver = Network(backend, arcs), Solver(backend, arcs)
+        return absorbed_columns(backend, arcs, targets)
+    network = Network(backend, arcs)
     table = xp.empty((g.n_nodes, targets.size))
     for some in column_runs(targets.size):
         own = targets[some], xp.arange(targets[some].size)
         is_near = network.labels[:, None] == network.labels[own[0]]
         currents = is_near * network.degrees[:, None]
         currents[own] -= network.volumes[own[0]]
-        potentials = solver.solve(currents, TOLERANCE)
-        table[:, some] = xp.where(is_near, potentials - potentials[own], np.inf)
+        potentials = network.potentials(currents, TOLERANCE)
+        steps = xp.where(is_near, potentials - potentials[own], 0.0)
+        table[:, some] = xp.where(is_near, steps, np.inf)
+        for i in range(steps.shape[1] if network.is_uneven else 0):
+            if not _obeys_walk(network, steps[:, i].copy(), is_near[:, i], own[0][i]):
+                table[:, some.start + i] = absorbed_columns(backend, arcs, own[0][i : i + 1])[:, 0]
     return table
+
+
+def _obeys_walk(network: Network, steps: Array, is_near: Array, target: Array) -> bool:
+    """Whether each node's time is one more than its neighbours'. The worst miss bounds the relative error."""
+    misses = abs(network.degrees * (steps - 1) - times(network.backend, Matrix.of(network.links), steps))
+    holds = misses + 1e-16 * network.degrees * abs(steps) <= LOOSEST_TOLERANCE * network.degrees
+    holds[target] = True
+    return bool((holds | ~is_near).all())
 
 
 def _table(backend: Backend, g: Graph) -> Array:

@@ -6,19 +6,23 @@ from typing import Any
 
 import numpy as np
 
+from gpugraph import progress
 from gpugraph.backend import Backend, to_host
 from gpugraph.backend.language import Array
-from gpugraph.errors import InputError
+from gpugraph.errors import ConvergenceError, InputError
 from gpugraph.graph import Graph
 from gpugraph.graph.components import split_groups
 from gpugraph.graph.csr import Csr
 from gpugraph.linalg.laplacian import EFFORT, Matrix, times
 from gpugraph.linalg.panels import WIDTHS
+from gpugraph.linalg.solver import Solver
 from gpugraph.walks.inverse import Inverse, out_degrees
 
 #: Solving for one column costs about this many dense operations for each entry and node.
 SOLVE_COST = 3000
 MOST_DENSE_NODES = 8000
+#: With weights further apart, a small residual no longer means that small values are right.
+EVEN_RANGE = 1e6
 
 
 class Network:
@@ -44,6 +48,25 @@ class Network:
     @cached_property
     def volumes(self) -> Array:
         return self.totals(self.degrees)
+
+    @cached_property
+    def is_uneven(self) -> bool:
+        weights = self.links.weights
+        return float(weights.max()) > EVEN_RANGE * float(weights.min())
+
+    @cached_property
+    def _solver(self) -> Solver:
+        return Solver(self.backend, self.links)
+
+    def potentials(self, currents: Array, tol: float) -> Array:
+        """What uneven weights give has to be checked, so there a solver that stalls gives zeros."""
+        try:
+            with progress.listening(lambda _: None):
+                return self._solver.solve(currents, tol)
+        except ConvergenceError:
+            if not self.is_uneven:
+                raise
+            return self.backend.xp.zeros(currents.shape)
 
     def inverse(self) -> Inverse:
         return Inverse(self.backend, self.links, self._members.indices[self._members.indptr[:-1]], True)
@@ -88,4 +111,5 @@ def backend_for(g: Graph, name: str | None, all_pairs: bool) -> Backend:
 def column_runs(count: int) -> Iterator[slice]:
     """As many columns at a time as the solver works on."""
     for start in range(0, count, WIDTHS[-1]):
+        progress.report(f"solving, {start:,} of {count:,} columns done")
         yield slice(start, min(start + WIDTHS[-1], count))

@@ -10,7 +10,7 @@ from gpugraph.backend.language import Array, Float64s, Int64s
 from gpugraph.errors import ConvergenceError
 from gpugraph.graph import as_graph
 from gpugraph.graph.csr import Csr, entries, loop_weights, weight_at
-from gpugraph.linalg.solver import Solver
+from gpugraph.walks.absorbing import absorbed_columns
 from gpugraph.walks.dense import mirror
 from gpugraph.walks.inverse import check_cancellation, require_tables
 from gpugraph.walks.network import Network, backend_for, column_runs, positions, prefers_table
@@ -119,28 +119,40 @@ def _of_pairs(network: Network, first: Array, second: Array) -> Array:
         with suppress(ConvergenceError):
             values[wanted] = _table(network)[first, second]
             return values
-    solver = Solver(on, network.links)
     # Differences between nodes' columns lose the quadratic accuracy, so they must save much work.
-    if 4 * nodes.size < wanted.size:
-        values[wanted] = _by_node(solver, network.n, nodes, first, second)
+    if 4 * nodes.size < wanted.size and not network.is_uneven:
+        values[wanted] = _by_node(network, nodes, first, second)
         return values
     for some in column_runs(wanted.size):
         currents, columns = xp.zeros((network.n, first[some].size)), xp.arange(first[some].size)
         currents[first[some], columns], currents[second[some], columns] = 1, -1
-        potentials = solver.solve(currents, TOLERANCE)
+        potentials = network.potentials(currents, TOLERANCE)
         values[wanted[some]] = potentials[first[some], columns] - potentials[second[some], columns]
+        for i in range(some.start, some.stop) if network.is_uneven else ():
+            ends = xp.stack([first[i], second[i]])
+            values[wanted[i]] = _confirmed(network, ends, potentials[:, i - some.start])
     return values
 
 
-def _by_node(solver: Solver, n: int, nodes: Array, first: Array, second: Array) -> Array:
+def _confirmed(network: Network, ends: Array, potentials: Array) -> Array:
+    """The drop between the ends, if it equals the energy spent; or else the resistance by hitting times."""
+    on, drop = network.backend, potentials[ends[0]] - potentials[ends[1]]
+    rows, columns, weights = entries(on, network.links)
+    energy = (weights * (potentials[rows] - potentials[columns]) ** 2).sum() / 2
+    if abs(energy - drop) + 1e-16 * abs(potentials[ends]).max() < 1e-7 * drop:
+        return drop * (drop / energy)
+    return absorbed_columns(on, network.links, ends)[ends].sum() / network.volumes[ends[0]]
+
+
+def _by_node(network: Network, nodes: Array, first: Array, second: Array) -> Array:
     """Each node's column of the pseudoinverse gives half of the resistance of its pairs."""
-    xp = solver.backend.xp
+    xp = network.backend.xp
     values = xp.zeros(first.size)
     ends = [(own, xp.searchsorted(nodes, own), other) for own, other in ((first, second), (second, first))]
     for some in column_runs(nodes.size):
-        currents = xp.zeros((n, nodes[some].size))
+        currents = xp.zeros((network.n, nodes[some].size))
         currents[nodes[some], xp.arange(nodes[some].size)] = 1
-        potentials = solver.solve(currents, TOLERANCE / 1000)
+        potentials = network.potentials(currents, TOLERANCE / 1000)
         for own, columns, other in ends:
             here = xp.flatnonzero((columns >= some.start) & (columns < some.stop))
             at = columns[here] - some.start

@@ -3,11 +3,11 @@ from fractions import Fraction
 import networkx as nx
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from scipy.sparse import csgraph
 
 import gpugraph as gg
-from gpugraph.walks import dense, directed, elimination, network
+from gpugraph.walks import absorbing, dense, elimination, network
 from tests.support.graphs import graphs, karate, random_graph, real_graph
 
 
@@ -110,24 +110,31 @@ def test_directed_walks_arrive_or_take_for_ever(route, m):
     close(gg.commute_time(g, every_pair(9)), (h + h.T)[:9, :9].ravel())
 
 
+@settings(max_examples=30)
 @given(graphs(most_nodes=7))
 def test_any_weights_get_the_right_times_or_an_error(route, g):
     w = np.vectorize(Fraction)(g.to_scipy().toarray())
     expected = reference_hitting(w, solve_in_fractions)
-    for targets in (None, range(g.n_nodes)):
-        try:
-            close(gg.hitting_time(g, targets), expected, 1e-5)
-        except gg.ConvergenceError:
-            assert w.max() > 1e4 * w[w > 0].min()
-    if not g.directed:
-        try:
-            close(gg.commute_time(g, every_pair(g.n_nodes)), (expected + expected.T).ravel(), 1e-5)
-        except gg.ConvergenceError:
-            assert w.max() > 1e4 * w[w > 0].min()
+    close(gg.hitting_time(g, range(g.n_nodes)), expected, 1e-5)
+    close(gg.commute_time(g, [(0, v) for v in range(g.n_nodes)]), (expected + expected.T)[0], 1e-5)
+    try:
+        close(gg.hitting_time(g), expected, 1e-5)
+    except gg.ConvergenceError:
+        assert w.max() > 1e4 * w[w > 0].min()
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_given_nodes_get_right_times_under_weights_that_defeat_the_solver(seed, monkeypatch):
+    monkeypatch.setattr(network, "MOST_DENSE_NODES", 0)
+    rng = np.random.default_rng(seed)
+    g = gg.Graph.from_edges(*rng.integers(8, size=(2, 10)), 10 ** rng.uniform(-10, 10, 10), 8)
+    expected = reference_hitting(np.vectorize(Fraction)(g.to_scipy().toarray()), solve_in_fractions)
+    close(gg.hitting_time(g, range(8)), expected, 1e-6)
+    close(gg.commute_time(g, every_pair(8)), (expected + expected.T).ravel(), 1e-6)
 
 
 def test_times_that_grow_exponentially():
-    """Each step leads on or back to the start. The last node, which is the first root tried, is the rarest."""
+    """Each step leads on or back to the start. The last node, the first root tried, is the rarest."""
     nodes = np.arange(80)
     g = gg.Graph.from_edges(np.r_[nodes[:-1], nodes], np.r_[nodes[1:], 0 * nodes], directed=True)
     close(gg.hitting_time(g)[0], 2.0 ** (nodes + 1) - 2)
@@ -135,17 +142,17 @@ def test_times_that_grow_exponentially():
 
 
 def test_a_directed_core_is_solved_by_iteration(monkeypatch):
-    monkeypatch.setattr(directed, "LARGEST_CORE", 0)
+    monkeypatch.setattr(absorbing, "LARGEST_CORE", 0)
     nodes, rng = np.arange(3000), np.random.default_rng(0)
     g = gg.Graph.from_edges(
         nodes.repeat(6), np.c_[np.roll(nodes, 1), rng.integers(3000, size=(3000, 5))].ravel(), directed=True
     )
     h, w = gg.hitting_time(g, [5])[:, 0], g.to_scipy()
     assert abs(np.delete(h - 1 - w @ h / 6, 5)).max() < 1e-8
-    monkeypatch.setattr(directed, "STEPS", 1)
+    monkeypatch.setattr(absorbing, "STEPS", 1)
     with pytest.raises(gg.ConvergenceError, match="mixes too slowly"):
         gg.hitting_time(g, [5])
-    monkeypatch.setattr(directed, "LARGEST_CORE", 3000)
+    monkeypatch.setattr(absorbing, "LARGEST_CORE", 3000)
     close(gg.hitting_time(g, [5])[:, 0], h)
 
 

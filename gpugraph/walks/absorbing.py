@@ -1,4 +1,7 @@
-"""Hitting times along arcs, where the equations are not symmetric."""
+"""Hitting times from a system for each target, in which it absorbs the walk.
+
+It serves directed graphs, and weights too far apart for the Laplacian solver.
+"""
 
 from typing import Any
 
@@ -23,7 +26,7 @@ LOOSEST_TOLERANCE = 1e-6
 RESTARTS, STEPS = 8, 400
 
 
-def directed_columns(backend: Backend, arcs: Csr, targets: Array) -> Array:
+def absorbed_columns(backend: Backend, arcs: Csr, targets: Array) -> Array:
     """A column of hitting times for each of the distinct targets."""
     xp, n = backend.xp, arcs.n_rows
     arrivals, degrees = Arrivals(backend, arcs, targets), out_degrees(backend, arcs)
