@@ -45,7 +45,7 @@ def patch_size(k: int) -> int:
 
 
 def by_patches(backend: Backend, links: Csr, order: Array, size: int, k: int) -> Array:
-    """Resistances within a patch of `size` around each cell, which is a run of `order`. -1 stands for no neighbour.
+    """Resistances within a patch around each cell, which is a run of `order`. -1 stands for no neighbour.
 
     Cutting the rest of the graph off only raises resistances, and least for near pairs, so no far node is
     taken for a near one.

@@ -7,7 +7,8 @@ import numpy as np
 from gpugraph import progress
 from gpugraph.backend import Backend, to_host
 from gpugraph.backend.dense import batch_size, blas_threads, in_batches
-from gpugraph.backend.kernel import kernel
+from gpugraph.backend.kernel import kernel, panel_kernel
+from gpugraph.backend.language import Panel64, widen
 from gpugraph.backend.language import (
     Array,
     Float64s,
@@ -25,22 +26,43 @@ from gpugraph.graph.points import squared_distance
 
 #: Each residual is at most the first share of its eigenvalue, or the second of the largest.
 TOLERANCE, ROUNDING = 1e-6, 1e-11
-SPARE_VECTORS = 6
+COLUMNS, SPARE_VECTORS = 8, 4
 MOST_BLOCKS, MOST_STEPS = 16, 300
 
 
 def squares_times(backend: Backend, closeness: Array, vectors: Array) -> Array:
     """The squared distances, a row for each point and a column for each row of `vectors`, times those."""
-    xp, width = backend.xp, len(vectors)
-    product = xp.empty((len(closeness), vectors.shape[1]))
+    xp, (n, stride), (width, k) = backend.xp, closeness.shape, vectors.shape
+    count = -(-k // COLUMNS)
+    padded, products = xp.zeros((width, count * COLUMNS)), xp.empty((count, n, COLUMNS))
+    padded[:, :k] = vectors
+    panels = backend.asarray(padded.reshape(width, count, COLUMNS).swapaxes(0, 1))
 
-    def multiply(_: Backend, rows: slice) -> None:
-        squares = (FAR - closeness[rows, :width]).astype(np.float64)
-        squares *= squares
-        product[rows] = squares @ vectors
+    def multiply(on: Backend, rows: slice) -> None:
+        height = rows.stop - rows.start
+        for x, y in zip(panels, products, strict=True):
+            _multiply_rows(on, (height + 1) // 2, height, closeness[rows], stride, width, x, y[rows])
 
-    in_batches(backend, "scaling", multiply, len(closeness), max(8, batch_size(backend, 16 * width)))
-    return product
+    in_batches(backend, "scaling", multiply, n, 16 * batch_size(backend, 4 * width))
+    return backend.asarray(products.swapaxes(0, 1).reshape(n, -1)[:, :k])
+
+
+def _square_at(closeness: Int32s, place: int) -> float:
+    distance = float64(FAR - int64(closeness[place]))
+    return distance * distance
+
+
+@panel_kernel()
+def _multiply_rows(i: int, n: int, closeness: Int32s, stride: int, width: int, x: Panel64, y: Panel64) -> None:
+    """Two rows at once, which share the loads of x."""
+    u = min(2 * i + 1, n - 1)
+    upper = widen(0)
+    lower = widen(0)
+    for j in range(width):
+        upper += _square_at(closeness, 2 * i * stride + j) * x[j]
+        lower += _square_at(closeness, u * stride + j) * x[j]
+    y[2 * i] = upper
+    y[u] = lower
 
 
 def principal_axes(backend: Backend, closeness: Array, k: int) -> tuple[Array, Array]:
@@ -62,7 +84,7 @@ def principal_axes(backend: Backend, closeness: Array, k: int) -> tuple[Array, A
 
 def _largest_pairs(backend: Backend, apply: Callable[[Array], Array], n: int, k: int) -> tuple[Array, Array]:
     """Block Lanczos with thick restarts. Reading n² numbers takes as long for a vector as for a block."""
-    xp, block = backend.xp, k + SPARE_VECTORS
+    xp, block = backend.xp, -(-(k + SPARE_VECTORS) // COLUMNS) * COLUMNS
     is_small = n <= (MOST_BLOCKS + 1) * block
     start = np.eye(n) if is_small else np.linalg.qr(np.random.default_rng(0).normal(size=(n, block)))[0]
     basis = backend.asarray(start)
