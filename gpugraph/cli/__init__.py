@@ -8,6 +8,7 @@ import typer
 
 from gpugraph.cli.classify import classify
 from gpugraph.cli.communities import communities
+from gpugraph.cli.embed import embed
 from gpugraph.cli.system import demo, info
 from gpugraph.errors import BackendError, ConvergenceError, InputError, TooLargeError
 
@@ -18,7 +19,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (communities, classify, info, demo):
+for command in (communities, embed, classify, info, demo):
     app.command()(command)
 
 _UsageError = typer.BadParameter.__base__

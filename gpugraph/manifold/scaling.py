@@ -8,17 +8,18 @@ from gpugraph import progress
 from gpugraph.backend import Backend, to_host
 from gpugraph.backend.dense import batch_size, blas_threads, in_batches
 from gpugraph.backend.kernel import kernel, panel_kernel
-from gpugraph.backend.language import Panel64, widen
 from gpugraph.backend.language import (
     Array,
     Float64s,
     Int32s,
+    Panel64,
     float64,
     int64,
     lane,
     lanes,
     sqrt,
     team_sum_float,
+    widen,
 )
 from gpugraph.errors import ConvergenceError
 from gpugraph.graph.paths import FAR
@@ -53,7 +54,9 @@ def _square_at(closeness: Int32s, place: int) -> float:
 
 
 @panel_kernel()
-def _multiply_rows(i: int, n: int, closeness: Int32s, stride: int, width: int, x: Panel64, y: Panel64) -> None:
+def _multiply_rows(
+    i: int, n: int, closeness: Int32s, stride: int, width: int, x: Panel64, y: Panel64
+) -> None:
     """Two rows at once, which share the loads of x."""
     u = min(2 * i + 1, n - 1)
     upper = widen(0)

@@ -28,7 +28,7 @@ def test_the_steps_of_the_method():
     points = surface("roll", 300, 0.3)[0]
     lengths = squareform(pdist(points))
     ranks = lengths.argsort(axis=1).argsort(axis=1)
-    within = [((ranks <= k) | (ranks.T <= k)) & (ranks > 0) for k in range(11)]
+    within = [((ranks <= k) | (k >= ranks.T)) & (ranks > 0) for k in range(11)]
     base = next(edges for edges in within if csgraph.connected_components(edges)[0] == 1)
     w = within[10] * np.maximum(np.exp(-(lengths**2) / np.mean(lengths[within[10]] ** 2)), 1e-10)
     pinv = np.linalg.pinv(np.diag(w.sum(axis=1)) - w)

@@ -20,7 +20,10 @@ WALKS = {
 def _with_new_points(method, **options):
     def call(X, **on):
         found = method(X, **options, **on)
-        return np.r_[to_host(found.coordinates), to_host(found.transform(X[:3] + 0.01))] + found.residual_variance
+        return (
+            np.r_[to_host(found.coordinates), to_host(found.transform(X[:3] + 0.01))]
+            + found.residual_variance
+        )
 
     return call
 
