@@ -6,20 +6,20 @@ import numpy as np
 
 import gpugraph as gg
 from benchmarks import suite
-from benchmarks.measure import compare
+from benchmarks.duel import duel, wanted
 
 K = 15
 
 
 def ours(points):
-    return lambda seed: gg.knn_graph(points, K, backend="cpu"), lambda g: g.n_edges
+    return lambda seed: gg.knn_graph(points, K, backend="cpu"), lambda g: {"edges": g.n_edges}
 
 
 def scikit_learn(points):
     """Its graph is left one-sided, which saves it the time of the union."""
     from sklearn.neighbors import kneighbors_graph
 
-    return lambda seed: kneighbors_graph(points, K, n_jobs=-1), lambda a: (a + a.T).nnz // 2
+    return lambda seed: kneighbors_graph(points, K, n_jobs=-1), lambda a: {"edges": (a + a.T).nnz // 2}
 
 
 def tables():
@@ -38,14 +38,8 @@ def tables():
 def neighbours(report, options):
     speed_ups = []
     for name, points in tables():
-        if not options.graphs or name in options.graphs:
-            contenders = {"gpugraph": ours, "scikit-learn": scikit_learn}
-            timings = compare(contenders, points[:5000], points, 3, options.limit)
-            speed_ups.append(timings["scikit-learn"].seconds / timings["gpugraph"].seconds)
-            row = {}
-            for contender, timing in timings.items():
-                row[f"{contender} ms"] = timing.seconds * 1e3
-                row[f"{contender} MB"] = timing.added_bytes / 1e6
-                row[f"{contender} edges"] = max(timing.results, default=None)
-            report.add(points=name, **row, **{"speed-up": speed_ups[-1]})
+        if wanted(options, name):
+            row = duel({"gpugraph": ours, "scikit-learn": scikit_learn}, points[:500], points, options.limit)
+            report.add(points=name, **row)
+            speed_ups.append(row["speed-up"])
     report.add(summary="all", **{"speed-up": geometric_mean(speed_ups)})

@@ -95,7 +95,7 @@ def _largest_pairs(backend: Backend, apply: Callable[[Array], Array], n: int, k:
     for step in range(MOST_STEPS):
         progress.report(f"scaling, step {step + 1}")
         values, rotation = np.linalg.eigh(to_host(basis.T @ images))
-        values, rotation = values[::-1], backend.asarray(rotation[:, ::-1][:, : 4 * block])
+        values, rotation = values[::-1], backend.asarray(rotation[:, ::-1][:, : MOST_BLOCKS // 3 * block])
         vectors = basis @ rotation[:, :block]
         residuals = images @ rotation[:, :block] - vectors * backend.asarray(values[:block])
         norms = to_host(xp.linalg.norm(residuals[:, :k], axis=0))

@@ -65,7 +65,9 @@ def reduce(backend: Backend, weights: Any, ground: Array, symmetric: bool, budge
         entries = exits if symmetric else shares @ arriving
         rounds.append(Round(gone, kept, degrees, Matrix.from_sparse(exits), Matrix.from_sparse(entries)))
         ground = ground[kept] + times(backend, Matrix.from_sparse(into), ground[gone] / degrees)
-        weights = weights[kept][:, kept] + _without_loops(backend, into @ exits)
+        weights = weights[kept][:, kept]
+        if fill:
+            weights = weights + _without_loops(backend, into @ exits)
     return Reduced(rounds, weights, ground)
 
 

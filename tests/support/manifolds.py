@@ -22,8 +22,8 @@ def surface(shape, n, noise=0.0, seed=0):
 
 
 def unexplained(coordinates, truth):
-    """The residual variance against true coordinates, over the first 2,000 points."""
-    return 1 - np.corrcoef(pdist(coordinates[:2000]), pdist(truth[:2000]))[0, 1] ** 2
+    """The residual variance against true coordinates, over the first 1,000 points."""
+    return 1 - np.corrcoef(pdist(coordinates[:1000]), pdist(truth[:1000]))[0, 1] ** 2
 
 
 def misfit(ours, theirs):
