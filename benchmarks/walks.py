@@ -59,17 +59,18 @@ def our_sketch(g):
     return lambda seed: gg.resistance_sketch(g, SKETCH_COLUMNS, seed=seed, backend="cpu"), read
 
 
-def networkit_sketch(g):
-    """It takes ceil(log2(n) / tol²) columns, and gives the square root of the commute time."""
+def networkit_sketch(method, g):
+    """It takes ceil(log2 n) / tol² columns, and gives the square root of the commute time."""
     nk = load_networkit()
+    if method == "runApproximation":
+        nk.setNumberOfThreads(1)
+    tol = math.sqrt(math.ceil(math.log2(g.n_nodes)) / (SKETCH_COLUMNS + 0.5))
     graph = nk.GraphFromCoo(tuple(ends.astype(np.uint64) for ends in g.edges()[:2]), n=g.n_nodes)
 
     def run(seed):
         nk.setSeed(seed, True)
-        times = nk.distance.CommuteTimeDistance(
-            graph, math.sqrt(math.log2(g.n_nodes) / (SKETCH_COLUMNS - 0.5))
-        )
-        times.runParallelApproximation()
+        times = nk.distance.CommuteTimeDistance(graph, tol)
+        getattr(times, method)()
         return times
 
     def read(times):
@@ -90,7 +91,7 @@ def walks(report, options):
         if wanted(options, name):
             row = duel({"gpugraph": our_pinv, "numpy": numpy_pinv}, small, make(), options.limit, once=True)
             report.add(task=name, **row)
-    sketches = {"gpugraph": our_sketch, "networkit": networkit_sketch}
+    sketches = {"gpugraph": our_sketch, "networkit on one thread": partial(networkit_sketch, "runApproximation"), "networkit parallel": partial(networkit_sketch, "runParallelApproximation")}
     real = ["power_us_west", "mesh_4elt", "facebook_pages", "road_luxembourg"] if suite.data_folder() else []
     for name, g in suite.graphs(["lfr_20k", "grid_300", *real]):
         if wanted(options, name):
