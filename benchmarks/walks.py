@@ -91,7 +91,11 @@ def walks(report, options):
         if wanted(options, name):
             row = duel({"gpugraph": our_pinv, "numpy": numpy_pinv}, small, make(), options.limit, once=True)
             report.add(task=name, **row)
-    sketches = {"gpugraph": our_sketch, "networkit on one thread": partial(networkit_sketch, "runApproximation"), "networkit parallel": partial(networkit_sketch, "runParallelApproximation")}
+    sketches = {
+        "gpugraph": our_sketch,
+        "networkit on one thread": partial(networkit_sketch, "runApproximation"),
+        "networkit parallel": partial(networkit_sketch, "runParallelApproximation"),
+    }
     real = ["power_us_west", "mesh_4elt", "facebook_pages", "road_luxembourg"] if suite.data_folder() else []
     for name, g in suite.graphs(["lfr_20k", "grid_300", *real]):
         if wanted(options, name):

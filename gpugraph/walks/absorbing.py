@@ -12,10 +12,11 @@ from gpugraph.backend.language import Array
 from gpugraph.errors import ConvergenceError
 from gpugraph.graph.csr import Csr
 from gpugraph.graph.subgraph import induced
+from gpugraph.linalg.eigenpairs import volumes_of
 from gpugraph.linalg.laplacian import Matrix, times
 from gpugraph.linalg.panels import random_panels
 from gpugraph.walks.elimination import Reduced, reduce
-from gpugraph.walks.inverse import invert_core, out_degrees, require_tables
+from gpugraph.walks.inverse import invert_core, require_tables
 from gpugraph.walks.reach import Arrivals
 
 #: A core of up to this many nodes is inverted at once, and one of up to the second if iteration fails.
@@ -29,7 +30,7 @@ RESTARTS, STEPS = 8, 400
 def absorbed_columns(backend: Backend, arcs: Csr, targets: Array) -> Array:
     """A column of hitting times for each of the distinct targets."""
     xp, n = backend.xp, arcs.n_rows
-    arrivals, degrees = Arrivals(backend, arcs, targets), out_degrees(backend, arcs)
+    arrivals, degrees = Arrivals(backend, arcs, targets), volumes_of(backend, arcs)
     table = xp.full((n, targets.size), np.inf)
     for column, target in enumerate(targets.tolist()):
         is_target = xp.arange(n) == target

@@ -12,7 +12,8 @@ from gpugraph.backend.kernel import kernel
 from gpugraph.backend.language import Array, Float64s, int64, lane, lanes
 from gpugraph.errors import ConvergenceError
 from gpugraph.graph.csr import Csr, entries
-from gpugraph.linalg.laplacian import Matrix, times
+from gpugraph.linalg.eigenpairs import volumes_of
+from gpugraph.linalg.laplacian import Matrix
 from gpugraph.walks.dense import invert
 from gpugraph.walks.elimination import Reduced, reduce
 
@@ -25,7 +26,7 @@ class Inverse:
 
     def __init__(self, backend: Backend, arcs: Csr, roots: Array, symmetric: bool) -> None:
         xp, n, self.backend = backend.xp, arcs.n_rows, backend
-        self.degrees = out_degrees(backend, arcs)
+        self.degrees = volumes_of(backend, arcs)
         ground = xp.zeros(n)
         ground[roots] = xp.where(self.degrees > 0, self.degrees, 1.0)[roots]
         reduced = reduce(backend, Matrix.of(arcs).to_sparse(backend, n), ground, symmetric, math.inf)
@@ -72,10 +73,6 @@ class Inverse:
 
         self.scan(fill)
         return table
-
-
-def out_degrees(backend: Backend, arcs: Csr) -> Array:
-    return times(backend, Matrix.of(arcs), backend.xp.ones(arcs.n_rows))
 
 
 def invert_core(backend: Backend, reduced: Reduced, out: Array, symmetric: bool) -> None:

@@ -13,10 +13,11 @@ from gpugraph.errors import ConvergenceError, InputError
 from gpugraph.graph import Graph
 from gpugraph.graph.components import split_groups
 from gpugraph.graph.csr import Csr
+from gpugraph.linalg.eigenpairs import volumes_of
 from gpugraph.linalg.laplacian import EFFORT, Matrix, times
 from gpugraph.linalg.panels import WIDTHS
 from gpugraph.linalg.solver import Solver
-from gpugraph.walks.inverse import Inverse, out_degrees
+from gpugraph.walks.inverse import Inverse
 
 #: Solving for one column costs about this many dense operations for each entry and node.
 SOLVE_COST = 3000
@@ -30,7 +31,7 @@ class Network:
 
     def __init__(self, backend: Backend, links: Csr) -> None:
         self.backend, self.links, self.n = backend, links, links.n_rows
-        self.degrees = out_degrees(backend, links)
+        self.degrees = volumes_of(backend, links)
         self.labels, self.sizes = split_groups(backend, links, backend.xp.zeros(self.n, np.int32))
 
     @cached_property

@@ -1,5 +1,7 @@
 """The CUDA path of the walk and manifold methods on an emulator, against the CPU. This is not a GPU."""
 
+import pytest
+
 import gpugraph as gg
 from gpugraph.backend import dense as batches
 from gpugraph.manifold import random_walk, scaling
@@ -10,8 +12,25 @@ from tests.support.manifolds import surface
 from tests.support.walk_parity import MANIFOLDS, WALKS, assert_same_values
 
 
-def test_walks(emulate, monkeypatch):
+@pytest.fixture
+def backend(emulate, monkeypatch):
+    """Elimination also adds and indexes sparse arrays, as CuPy's allow."""
     backend = emulate()
+    from cupyx.scipy.sparse import csr_array
+
+    from tests.support.stand_in import SparseMatrix, unwrap
+
+    assert hasattr(csr_array, "__getitem__")
+    operators = {
+        "__add__": lambda a, b: a._matrix + b._matrix,
+        "__getitem__": lambda a, i: a._matrix[unwrap(i)],
+    }
+    for name, operator in operators.items():
+        monkeypatch.setattr(SparseMatrix, name, lambda *pair, of=operator: SparseMatrix(of(*pair)), False)
+    return backend
+
+
+def test_walks(backend, monkeypatch):
     backend.emulator.switch_chance = 0.05
     monkeypatch.setitem(batches.BATCH_BYTES, "cuda", 4000)
     for module, name, value in [
@@ -35,8 +54,7 @@ def test_walks(emulate, monkeypatch):
     assert backend.emulator.launched >= launchers_in("walks")
 
 
-def test_manifolds(emulate, monkeypatch):
-    backend = emulate()
+def test_manifolds(backend, monkeypatch):
     backend.emulator.switch_chance = 0.02
     monkeypatch.setattr(scaling, "MOST_BLOCKS", 3)
     monkeypatch.setattr(random_walk, "PLAUSIBLE", 12)
