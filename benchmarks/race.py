@@ -9,8 +9,9 @@ from typing import Any, NamedTuple
 from benchmarks.measure import PAUSE_SECONDS, reset_peak, resident_bytes, timed
 
 #: A call longer than this is timed once.
-REPEATED_BELOW = 8
-HEATS = (0.3, 3)
+REPEATED_BELOW = 4
+HEATS = (0.5, 5)
+COLD_ALLOWANCE = 0.1
 
 
 class Outcome(NamedTuple):
@@ -22,42 +23,60 @@ class Outcome(NamedTuple):
     their_quality: Any
 
 
-def _in_child(connection, call, judge):
-    warnings.simplefilter("ignore")
-    connection.send("started")
-    seconds, result = timed(call)
-    connection.send(seconds)
-    connection.send(judge(result))
+class _Peer:
+    """A call in a process of its own, so that it can be stopped. OpenMP hangs in the child of a process
+    that has used it, so no peer runs in this one."""
+
+    def __init__(self, name, call, judge):
+        context = multiprocessing.get_context("fork")
+        self.name, self.seconds, self.quality = name, None, None
+        self._connection, theirs = context.Pipe()
+        self._process = context.Process(target=self._serve, args=(theirs, call, judge), daemon=True)
+        self._process.start()
+        theirs.close()
+
+    @staticmethod
+    def _serve(connection, call, judge):
+        warnings.simplefilter("ignore")
+        while connection.recv():
+            seconds, result = timed(call)
+            connection.send(seconds)
+            connection.send(judge(result))
+
+    def run(self, limit):
+        """Whether it ended, with a result or a failure, within `limit`."""
+        time.sleep(PAUSE_SECONDS)
+        self._connection.send(True)
+        if not self._connection.poll(limit):
+            return False
+        try:
+            self.seconds, self.quality = self._connection.recv(), self._connection.recv()
+        except EOFError:
+            self.quality = False
+        return True
+
+    def stop(self):
+        self._process.kill()
+        self._process.join()
 
 
-def _within(limit, call, judge):
-    """The seconds and the quality of a call, or None if it took longer than `limit` or failed."""
-    context = multiprocessing.get_context("fork")
-    ours, theirs = context.Pipe()
-    process = context.Process(target=_in_child, args=(theirs, call, judge), daemon=True)
-    process.start()
-    theirs.close()
-    try:
-        ours.recv()
-        return (ours.recv(), ours.recv()) if ours.poll(limit) else None
-    except EOFError:
-        return None
-    finally:
-        process.kill()
-        process.join()
-
-
-def _fastest(peers, judge, limit):
+def _fastest(calls, judge, limit):
     """Peers are tried under rising limits, and then under the best time so far. A quality of False fails."""
-    peers, best = dict(peers), (limit, None, None)
+    calls, best = dict(calls), None
     for heat in (*HEATS, limit):
-        for name, call in list(peers.items()):
-            allowed = min(heat, best[0])
-            outcome = _within(allowed, call, judge)
-            if outcome or allowed == best[0]:
-                del peers[name]
-            if outcome and outcome[1] is not False and outcome[0] < best[0]:
-                best = outcome[0], name, outcome[1]
+        for name, call in list(calls.items()):
+            most = COLD_ALLOWANCE + 1.1 * best.seconds if best else limit
+            peer = _Peer(name, call, judge)
+            ended = peer.run(min(heat, most))
+            if ended or most <= heat:
+                del calls[name]
+            if ended and peer.quality is not False:
+                if peer.seconds < HEATS[0]:
+                    peer.run(None)  # warm
+                if best is None or peer.seconds < best.seconds:
+                    best, peer = peer, best
+            if peer:
+                peer.stop()
     return best
 
 
@@ -68,16 +87,18 @@ def race(ours, make_peers, judge, limit):
     first, result = timed(ours)
     added, quality = resident_bytes("VmHWM") - before, judge(result)
     del result
-    peers = make_peers()
-    theirs, peer, their_quality = _fastest(peers, judge, max(limit, 2 * first))
-    repeated = {ours: [] if first < REPEATED_BELOW else None}
-    if peer and theirs < REPEATED_BELOW:
-        repeated[peers[peer]] = []
+    limit = max(limit, 2 * first)
+    peer, our_times, their_times = _fastest(make_peers(), judge, limit), [], []
     for _ in range(3):
-        for call, times in repeated.items():
-            if times is not None:
-                time.sleep(4 * PAUSE_SECONDS)
-                with warnings.catch_warnings(action="ignore"):
-                    times.append(timed(call)[0])
-    theirs = statistics.median(repeated.get(peers.get(peer)) or [theirs])
-    return Outcome(statistics.median(repeated[ours] or [first]), added, quality, peer, theirs, their_quality)
+        if first < REPEATED_BELOW:
+            time.sleep(4 * PAUSE_SECONDS)  # a peer's threads spin for a while
+            our_times.append(timed(ours)[0])
+        if peer and peer.seconds < REPEATED_BELOW and peer.run(None):
+            their_times.append(peer.seconds)
+    ours = statistics.median(our_times or [first])
+    if not peer:
+        return Outcome(ours, added, quality, None, limit, None)
+    peer.stop()
+    return Outcome(
+        ours, added, quality, peer.name, statistics.median(their_times or [peer.seconds]), peer.quality
+    )

@@ -14,6 +14,10 @@ from gpugraph.generators import lfr
 
 COUNTS = (2, 16, 64)
 N_COLUMNS = 32
+#: The factors of a well-connected graph are nearly dense.
+FACTORISED_BELOW = 50_000
+#: On so many nodes, the largest count is timed only against the fastest peer for the count before.
+ONE_PEER_FROM = 200_000
 WELL_CONNECTED = ("email_eu_core", "lfr_10k", "github_developers", "social_twitter", "com_dblp", "lfr_1m")
 TINY_GAP = ("knn_plane_1k", "power_us_west", "mesh_4elt", "knn_space_60k", "road_luxembourg", "grid_1m")
 GENERATED = {
@@ -59,10 +63,25 @@ def _warm_up(call):
             call(g, k)
 
 
+def _plausible(rivals, name, g, k, winners):
+    """The likeliest first, since its time limits the others'. On large graphs, hopeless ones are left out."""
+    factorising = [rival for rival in rivals if "shift-invert" in rival or "arpack" in rival]
+    order = [rival for rival in rivals if rival not in factorising]
+    if name not in WELL_CONNECTED:
+        order = factorising + order
+    elif g.n_nodes < FACTORISED_BELOW:
+        order += factorising
+    if g.n_nodes >= ONE_PEER_FROM and k == COUNTS[-1]:
+        order = [winners.get(name) or order[0]]
+    return {rival: rivals[rival] for rival in order}
+
+
 def eigenpairs(report, options):
     import pyamg  # noqa: F401  (so that no peer is timed importing it)
 
-    def contest(g, k):
+    winners = {}
+
+    def contest(name, g, k):
         adjacency, found = g.to_scipy(), []
         matrix = peers.laplacian(adjacency)
 
@@ -74,28 +93,37 @@ def eigenpairs(report, options):
         def judge(pairs):
             return peers.meets_the_rule(matrix, pairs, np.array(found))
 
-        return race(ours, lambda: peers.eigensolvers(adjacency, matrix, k, found[1]), judge, options.limit)
+        def rivals():
+            return _plausible(peers.eigensolvers(adjacency, matrix, k, found[1]), name, g, k, winners)
+
+        outcome = race(ours, rivals, judge, options.limit)
+        winners[name] = outcome.peer
+        return outcome
 
     _warm_up(lambda g, k: gg.laplacian_eigenpairs(g, k, backend="cpu"))
     cases = ((name, g, k) for name, g in graphs(options.graphs) for k in options.counts or COUNTS)
-    _report(report, (({"graph": name, "nodes": g.n_nodes, "k": k}, contest(g, k)) for name, g, k in cases))
+    _report(
+        report, (({"graph": name, "nodes": g.n_nodes, "k": k}, contest(name, g, k)) for name, g, k in cases)
+    )
 
 
 def clustering(report, options):
     """The quality is modularity."""
     import pyamg  # noqa: F401
 
-    def contest(g, k):
+    def contest(name, g, k):
         return race(
             lambda: gg.spectral_clustering(g, k, backend="cpu").labels,
-            lambda: peers.clusterers(g.to_scipy(), k),
+            lambda: _plausible(peers.clusterers(g.to_scipy(), k), name, g, k, {}),
             lambda labels: gg.metrics.modularity(g, labels),
             options.limit,
         )
 
     _warm_up(lambda g, k: gg.spectral_clustering(g, k, backend="cpu"))
     cases = ((name, g, k) for name, g in graphs(options.graphs) for k in options.counts or COUNTS)
-    _report(report, (({"graph": name, "nodes": g.n_nodes, "k": k}, contest(g, k)) for name, g, k in cases))
+    _report(
+        report, (({"graph": name, "nodes": g.n_nodes, "k": k}, contest(name, g, k)) for name, g, k in cases)
+    )
 
 
 def solver(report, options):
