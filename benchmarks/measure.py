@@ -38,6 +38,14 @@ def timed(function, *arguments, **options):
     return time.perf_counter() - start, result
 
 
+def burst_median(seconds, function, *arguments):
+    """Given the time of one call: the median over more, if that one was short."""
+    times = [seconds]
+    while sum(times) < BURST_SECONDS:
+        times.append(timed(function, *arguments)[0])
+    return statistics.median(times)
+
+
 def _serve(connection, prepare, warm_up, subject):
     """`prepare(subject)` gives the call to time, of a seed, and the function that reads its result."""
     prepare(warm_up)[0](0)
@@ -48,10 +56,7 @@ def _serve(connection, prepare, warm_up, subject):
         before = resident_bytes("VmRSS")
         seconds, result = timed(run, seed)
         added = resident_bytes("VmHWM") - before
-        times = [seconds]
-        while sum(times) < BURST_SECONDS:
-            times.append(timed(run, seed)[0])
-        connection.send((statistics.median(times), added, read(result)))
+        connection.send((burst_median(seconds, run, seed), added, read(result)))
         del result
 
 

@@ -6,7 +6,7 @@ import time
 import warnings
 from typing import Any, NamedTuple
 
-from benchmarks.measure import PAUSE_SECONDS, reset_peak, resident_bytes, timed
+from benchmarks.measure import PAUSE_SECONDS, burst_median, reset_peak, resident_bytes, timed
 
 #: A call longer than this is timed once.
 REPEATED_BELOW = 4
@@ -40,7 +40,7 @@ class _Peer:
         warnings.simplefilter("ignore")
         while connection.recv():
             seconds, result = timed(call)
-            connection.send(seconds)
+            connection.send(burst_median(seconds, call))
             connection.send(judge(result))
 
     def run(self, limit):
@@ -92,7 +92,7 @@ def race(ours, make_peers, judge, limit):
     for _ in range(3):
         if first < REPEATED_BELOW:
             time.sleep(4 * PAUSE_SECONDS)  # a peer's threads spin for a while
-            our_times.append(timed(ours)[0])
+            our_times.append(burst_median(timed(ours)[0], ours))
         if peer and peer.seconds < REPEATED_BELOW and peer.run(None):
             their_times.append(peer.seconds)
     ours = statistics.median(our_times or [first])

@@ -38,6 +38,7 @@ class Subspace:
         self.vectors = panels.random_panels(backend, shape, salt)
         self.residuals = backend.panel(shape, np.float64)
         self.values, self.norms = np.zeros(self.size), np.zeros(self.size)
+        self._is_upper = np.tri(self.size, dtype=bool).T
         self._ones, self._inverse_mass = backend.xp.ones(laplacian.n), 1 / mass
         for vectors in self.vectors:  # so that every eigenvector has an equal chance
             panels.scale_rows(backend, laplacian.n, backend.xp.sqrt(3 * self._inverse_mass), vectors, vectors)
@@ -58,7 +59,7 @@ class Subspace:
             for matrix, weights, right in ((energy, self._ones, product), (overlap, self.mass, vectors)):
                 upper = panels.inner_products(on, self.vectors, columns.stop, weights, right)
                 matrix[: columns.stop, columns] = to_host(upper)
-        energy, overlap = (np.triu(upper) + np.triu(upper, 1).T for upper in (energy, overlap))
+        energy, overlap = (np.where(self._is_upper, upper, upper.T) for upper in (energy, overlap))
         self.values, rotation, self.is_orthonormal = _ritz_pairs(energy, overlap, int(self.is_floating))
         for panel, rotated in enumerate(self.residuals):
             panels.combine(on, self.vectors, on.asarray(rotation[:, self.columns(panel)]), rotated)
