@@ -50,9 +50,10 @@ def our_sweep(method, precision, subject, backend="cpu"):
 
 
 def plain_sweep(method, precision, subject):
+    """It gets our matrix, with each cluster's rows together, which helps it as it helps us."""
     space, affinity, start = _problem(method, precision, subject)
-    a = subject[0].to_scipy()
-    a = sparse.csr_array((np.resize(affinity.weights, a.nnz), a.indices, a.indptr), a.shape)
+    weights = np.resize(affinity.weights, affinity.indices.size)
+    a = sparse.csr_array((weights, affinity.indices, affinity.indptr.astype(np.int32)))
     options = (space.sums(start).astype(precision), 1, 0, PASSES) if method == "lord" else ()
     sweeps = getattr(plain, method)(a, space.columns(start).astype(precision), *options)
     next(sweeps)
