@@ -8,6 +8,7 @@ from typer import Argument, Option
 
 from gpugraph.cli.common import flag
 from gpugraph.cli.run import Run
+from gpugraph.doubly_stochastic import adaptive_graph
 from gpugraph.errors import InputError
 from gpugraph.graph import Graph
 from gpugraph.graph.columns import named_ends
@@ -75,8 +76,12 @@ class GraphOrPoints(EdgeFile):
         Option("--points/--edges", help="Whether a row is a point or an edge, by default an edge."),
     ] = None
     neighbors: Annotated[
-        int | None, Option(help=f"For points: how many neighbours each is joined to, by default {NEIGHBORS}.")
+        int | None,
+        Option(help=f"For points: each one's neighbours: {NEIGHBORS}, or 15 in sdsgc and 20 in rw-isomap."),
     ] = None
+    adaptive: Annotated[
+        bool, Option("--adaptive", help="For points: weigh nearer neighbours more, as adaptive_graph does.")
+    ] = False
     id_column: Annotated[str | None, Option(help="For points: the column that names the rows.")] = None
     no_id_column: Annotated[bool, Option("--no-id-column", help="For points: no column names them.")] = False
     ignore: Annotated[
@@ -93,7 +98,7 @@ class GraphOrPoints(EdgeFile):
         for_edges = self._first_given("directed", "source", "target", "weight", "no_weight")
         if for_edges and self.points:
             raise InputError(f"{for_edges} applies to an edge list, not to points")
-        for_points = self._first_given("neighbors", "id_column", "no_id_column", "ignore")
+        for_points = self._first_given("neighbors", "adaptive", "id_column", "no_id_column", "ignore")
         if for_points and not self.points:
             raise InputError(f"{for_points} applies to a table of points; if the file is one, add --points")
         if for_edges:
@@ -103,10 +108,16 @@ class GraphOrPoints(EdgeFile):
         return next((flag(name) for name in names if getattr(self, name) != getattr(type(self), name)), None)
 
     def read_points(self) -> "Points":
-        from gpugraph.io.tables import read_points
-
+        """For a method that takes the points themselves."""
         if not self.points:
             raise InputError("this method takes a table of points; if the file is one, add --points")
+        if self.adaptive:
+            raise InputError("--adaptive does not apply to this method, which builds its own graph")
+        return self._read_points()
+
+    def _read_points(self) -> "Points":
+        from gpugraph.io.tables import read_points
+
         return read_points(
             self.file,
             header=self.header,
@@ -121,11 +132,11 @@ class GraphOrPoints(EdgeFile):
         """The graph of the edges, or the one that joins the points to their nearest neighbours."""
         if not self.points:
             return self._read_evident_edges() if self.points is None else self.read()
-        names, coordinates = self.read_points()
+        names, coordinates = self._read_points()
         if len(coordinates) < 2:
             raise InputError(f"{self.file}: it has one point, and neighbours take two")
         count = min(NEIGHBORS, len(coordinates) - 1) if self.neighbors is None else self.neighbors
-        g = run.compute("neighbours", knn_graph, coordinates, count)
+        g = run.compute("neighbours", adaptive_graph if self.adaptive else knn_graph, coordinates, count)
         return Graph(Parts(g.arcs(g.home), False, names))
 
     def _read_evident_edges(self) -> Graph:

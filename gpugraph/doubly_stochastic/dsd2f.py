@@ -81,7 +81,7 @@ def dsd2f(
     kind, options = _SOLVERS[one_of("solver", solver, tuple(_SOLVERS))], dict[str, Any]()
     for name, value in {"gamma": gamma, "eta": eta}.items():
         if value is not None:
-            options[name] = real_number(name, value, 1e-6, 1e6)
+            options[name] = real_number(name, value, 1e-5, 100)
     if multipliers is not None:
         options["multipliers"] = one_of("multipliers", multipliers, ("kkt", "classical"))
     if (options and solver == "auto") or (multipliers and solver == "fast"):

@@ -17,6 +17,7 @@ from gpugraph.doubly_stochastic.factors import Space
 from gpugraph.doubly_stochastic.fitting import Fitting, Sweep
 from gpugraph.doubly_stochastic.result import SoftPartition
 from gpugraph.errors import InputError
+from gpugraph.graph.edges import as_column
 from gpugraph.graph.labels import group_sizes
 from gpugraph.linalg.laplacian import Matrix, times
 from gpugraph.linalg.panels import CHUNK, n_chunks, random_panels
@@ -76,7 +77,9 @@ def lord(
 
 
 def _checked(priors: Any, n_clusters: int) -> Array:
-    shares = np.array([real_number("each of priors", share, 0) for share in to_host(priors)])
+    shares = np.array(
+        [real_number("each of priors", share, 0) for share in as_column("priors", priors).tolist()]
+    )
     if shares.size != n_clusters or not shares.min(initial=math.inf) > 1e-9 * shares.max(initial=0):
         raise InputError(f"priors must be {n_clusters} positive numbers, one a cluster; got {priors!r}")
     return shares / shares.max()

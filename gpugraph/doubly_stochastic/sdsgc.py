@@ -1,7 +1,7 @@
 """SDSGC (Wang, Cui, Li, Lu, Wang and Nie, 2025): learn a doubly stochastic graph with k components."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -35,6 +35,18 @@ class LearnedPartition(SoftPartition):
     graph: Graph
 
 
+class _State(NamedTuple):
+    """Four arrays of n by n, and the weights' sum and share of the objective in each row."""
+
+    n: int
+    costs: Float64s
+    weights: Float64s
+    multipliers: Float64s
+    rows: Float64s  # the weights before they are made symmetric
+    sums: Float64s
+    objectives: Float64s
+
+
 def sdsgc(
     X: Any,
     n_clusters: int,
@@ -46,7 +58,7 @@ def sdsgc(
 ) -> LearnedPartition:
     """The components of a doubly stochastic graph W that joins near points and has `n_clusters` components.
 
-    W minimises <E, W> + gamma |W|^2, for the squared distances E. The method is dense: it takes 40 n^2 bytes,
+    W minimises <E, W> + gamma |W|^2, for the squared distances E. The method is dense: it takes 33 n^2 bytes,
     and at most 10,000 points. If it cannot reach that number of components it raises `ConvergenceError`.
 
     Parameters
@@ -74,21 +86,18 @@ def sdsgc(
     if k > n // 2:
         raise InputError(f"n_clusters must be at most {n // 2}, since a cluster takes two points; got {k}")
     home, on = backend_of(points), choose(backend, n * n, points)
-    on.require_memory(40 * n * n, f"sdsgc on {n:,} points", "use dsd2f on a knn_graph")
+    on.require_memory(33 * n * n, f"sdsgc on {n:,} points", "use dsd2f on a knn_graph")
+    xp, pressure, penalty, history = on.xp, 1.0, 1.0, []
     costs, weights = _start(on, on.asarray(points), min(n_neighbors, n - 1))
-    pressure, penalty, multipliers, history = 1.0, 1.0, on.xp.zeros((n, n)), []
+    state = _State(n, costs, weights, xp.zeros((n, n)), xp.empty((n, n)), xp.empty(n), xp.empty(n))
     vectors = lowest_pairs(on, _links(on, weights), None, k, 1e-6, salts).vectors
     for sweep in range(MOST_SWEEPS):
-        target = (pressure * vectors) @ vectors.T
-        target -= pressure / 2 * (vectors * vectors).sum(axis=1)
-        target += penalty * weights - multipliers - costs / 2
-        target /= 1 + penalty
-        _project_row(on, n, n, target)
-        multipliers += penalty * (target - target.T)
-        weights, penalty = (target + target.T) / 2, penalty * GROWTH
-        links, errors = _links(on, weights), weights.sum(axis=1) - 1
-        labels, sizes = split_groups(on, links, on.xp.zeros(n, np.int32))
-        history.append(float(((costs + weights) * weights).sum()))
+        xp.matmul(vectors, vectors.T.copy(), out=state.rows)
+        _project_row(on, n, state, (vectors * vectors).sum(axis=1), pressure, penalty)
+        _symmetrise_row(on, n, state, penalty)
+        links, errors, penalty = _links(on, weights), state.sums - 1, penalty * GROWTH
+        labels, sizes = split_groups(on, links, xp.zeros(n, np.int32))
+        history.append(float(state.objectives.sum()))
         progress.report(f"sweep {sweep + 1}, {sizes.size:,} components")
         if sizes.size == k and float(abs(errors).max()) <= tol:
             break
@@ -100,7 +109,7 @@ def sdsgc(
             f"sdsgc ended with {sizes.size} components for {k} clusters, and sums up to"
             f" {float(abs(errors).max()):.1e} from 1; try {'more' if sizes.size > k else 'fewer'} n_neighbors"
         )
-    g, memberships = Graph(Parts(links.moved_to(home), False, names_of(X))), on.xp.eye(k)[labels]
+    g, memberships = Graph(Parts(links.moved_to(home), False, names_of(X))), xp.eye(k)[labels]
     return LearnedPartition.of(
         g,
         on,
@@ -134,17 +143,24 @@ def _links(backend: Backend, weights: Array) -> Csr:
     return compress(backend, len(weights), rows, columns, weights[rows, columns])
 
 
-def _row_width(v: int, n: int) -> int:
-    return n
+def _row_width(v: int, state: _State) -> int:
+    return state.n
 
 
 @kernel(width=_row_width)
-def _project_row(v: int, n: int, rows: Float64s) -> None:
-    """Onto the simplex, without the diagonal: raise a threshold until it drops no more entries (Michelot)."""
+def _project_row(v: int, state: _State, norms: Float64s, pressure: float, penalty: float) -> None:
+    """From the eigenvectors' products in `rows`, to the row's best weights: on the simplex, with no loop.
+
+    A threshold rises until it drops no more entries (Michelot).
+    """
+    n = state.n
     top = -1e308
     for j in range(lane(), n, lanes()):
+        e = v * n + j
+        gain = pressure * (state.rows[e] - norms[j] / 2) - state.costs[e] / 2
+        state.rows[e] = (gain + penalty * state.weights[e] - state.multipliers[e]) / (1 + penalty)
         if j != v:
-            top = max(top, rows[v * n + j])
+            top = max(top, state.rows[e])
     top = team_max_float(top)
     threshold = -1.0
     before = n + 1
@@ -154,10 +170,29 @@ def _project_row(v: int, n: int, rows: Float64s) -> None:
         count = 0
         total = 0.0
         for j in range(lane(), n, lanes()):
-            if j != v and rows[v * n + j] - top > threshold:
+            if j != v and state.rows[v * n + j] - top > threshold:
                 count += 1
-                total += rows[v * n + j] - top
+                total += state.rows[v * n + j] - top
         count = team_sum(count)
         threshold = (team_sum_float(total) - 1.0) / count
     for j in range(lane(), n, lanes()):
-        rows[v * n + j] = 0.0 if j == v else max(rows[v * n + j] - top - threshold, 0.0)
+        state.rows[v * n + j] = 0.0 if j == v else max(state.rows[v * n + j] - top - threshold, 0.0)
+
+
+@kernel(width=_row_width)
+def _symmetrise_row(v: int, state: _State, penalty: float) -> None:
+    total = 0.0
+    objective = 0.0
+    for j in range(lane(), state.n, lanes()):
+        e = v * state.n + j
+        mirror = state.rows[j * state.n + v]
+        weight = (state.rows[e] + mirror) / 2
+        state.weights[e] = weight
+        state.multipliers[e] += penalty * (state.rows[e] - mirror)
+        total += weight
+        objective += (state.costs[e] + weight) * weight
+    total = team_sum_float(total)
+    objective = team_sum_float(objective)
+    if lane() == 0:
+        state.sums[v] = total
+        state.objectives[v] = objective

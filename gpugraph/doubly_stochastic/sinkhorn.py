@@ -106,7 +106,7 @@ def _require_total_support(g: Graph, csr: Csr) -> None:
     row_of = csgraph.maximum_bipartite_matching(pattern, perm_type="row")
     if (row_of < 0).any():
         name = to_host(g.names)[[row_of.argmin()]].tolist()[0]
-        reason = f"some nodes, {name!r} among them, have fewer neighbours between them than their number"
+        reason = f"the node {name!r} is in a set of nodes that has fewer neighbours than members"
     else:
         # An entry outside the matching can be swapped into it only along a cycle.
         pattern = csr_array((pattern.data, row_of[indices], indptr), pattern.shape)

@@ -42,6 +42,17 @@ def test_the_start_is_the_closed_form():
     assert np.allclose(gg.adaptive_graph(points * 1e200, 15).to_scipy().toarray(), weights)
 
 
+def test_the_first_sweep_is_the_papers():
+    points = SHAPES["touching blobs"][0]
+    costs, weights = _start(CpuBackend(0), points, 15)
+    vectors = np.linalg.eigh(np.diag(weights.sum(axis=0)) - weights)[1][:, :3]
+    rows = (weights - (costs + cdist(vectors, vectors, "sqeuclidean")) / 2) / 2 - 1e9 * np.eye(150)
+    thresholds = ((np.sort(rows)[:, ::-1].cumsum(axis=1) - 1) / np.arange(1, 151)).max(axis=1)
+    rows = np.maximum(rows - thresholds[:, None], 0)
+    weights = (rows + rows.T) / 2
+    assert gg.sdsgc(points, 3).objective[0] == pytest.approx(((costs + weights) * weights).sum())
+
+
 def test_duplicates_one_cluster_and_names():
     frame = pd.DataFrame({"x": [0.0] * 20 + [1.0] * 19}, index=[f"p{i}" for i in range(39)])
     result = gg.sdsgc(frame, 2)
