@@ -43,7 +43,8 @@ def cluster(
     data: GraphOrPoints,
     method: Annotated[Method, Option("--method", "-m", help="How to find them.")] = Method.spectral,
     n_clusters: Annotated[
-        int | None, Option("--n-clusters", "-k", help="How many. Spectral and recursive can choose it.")
+        int | None,
+        Option("--n-clusters", "-k", help="How many. Spectral and recursive can choose; motif: 2."),
     ] = None,
     max_clusters: Annotated[int | None, Option(help="The most that they choose, by default 20.")] = None,
     regularization: Annotated[
