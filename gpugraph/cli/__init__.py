@@ -7,6 +7,7 @@ import warnings
 import typer
 
 from gpugraph.cli.classify import classify
+from gpugraph.cli.cluster import cluster
 from gpugraph.cli.communities import communities
 from gpugraph.cli.embed import embed
 from gpugraph.cli.system import demo, info
@@ -19,7 +20,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (communities, embed, classify, info, demo):
+for command in (communities, cluster, embed, classify, info, demo):
     app.command()(command)
 
 _UsageError = typer.BadParameter.__base__
