@@ -98,7 +98,7 @@ def belief_propagation(
     hinted = on.asarray(np.ptp(priors, axis=1) > 0) if priors is not None and len(priors) > 1 else False
     if not bool((informed | hinted).any()):
         raise InputError("no node has a label, or a prior of its own")
-    require_rows(on, 6 * g.n_nodes + (0 if linearized else 2 * g.n_entries), q)
+    require_rows(on, 6 * g.n_nodes, q)
     links = without_loops(on, g.links(on))
     if given is None and links.weight_mask:
         links = with_weights(on, *links[:2], (links.weights / links.weights.mean()).clip(None, HEAVIEST))

@@ -1,12 +1,13 @@
 """The passes of loopy belief propagation.
 
-A node's evidence is summed in logarithms, so no degree can underflow it. A message is at least `FLOOR` over
-the number of classes, so it is kept as probabilities, and a pass takes no logarithm for an edge.
+Rows are cut into runs so short that the product of a run's messages cannot underflow, and a node sums its
+runs in logarithms. So no degree is too high, yet a pass takes no logarithm for an edge. Messages are stored
+as reciprocals, since a sender divides its belief by them.
 """
 
 import math
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -19,29 +20,25 @@ from gpugraph.backend.language import (
     Int64s,
     Panel64,
     exp,
-    fabs,
     int64,
-    lane,
-    lanes,
     log,
     on_cpu,
     prefetch,
-    team_max_float,
-    team_sum_float,
     widen,
 )
-from gpugraph.graph.csr import Csr, row_length
-from gpugraph.graph.rearrange import incoming_arcs
+from gpugraph.classify.sums import require_rows
+from gpugraph.graph.csr import Csr
+from gpugraph.graph.rearrange import batches, incoming_arcs
+from gpugraph.linalg import panels
 
 #: Stands for 0 in a compatibility matrix whose largest entry is 1. Its square is still a normal float.
 FLOOR = 1e-140
-#: A change is measured relative to the probability that changes, plus this.
+#: A change is measured relative to the probability that changes, or to this if that is less.
 NEGLIGIBLE = 1e-12
-#: The most columns that a CPU keeps in registers.
-WIDEST_TILE = 48
-#: Powers of the compatibility matrix are held for this many numbers at a time.
-TABLE_SIZE = 1 << 21
-LOOK_AHEAD = 12
+LONGEST_RUN = 32
+#: Powers of the compatibility matrix are held for about this many numbers at a time.
+TABLE_SIZE = 1 << 20
+LOOK_AHEAD = 16
 
 
 class Shape(NamedTuple):
@@ -50,6 +47,12 @@ class Shape(NamedTuple):
     q: int
     tiles: int
     pitch: int
+
+
+class Runs(NamedTuple):
+    firsts: Int64s  # each node's first run. A labelled node has none, and any other at least one.
+    starts: Int64s  # each run's first entry
+    stops: Int64s
 
 
 class Senders(NamedTuple):
@@ -63,16 +66,17 @@ class Senders(NamedTuple):
 
 
 class Powers(NamedTuple):
-    """Item i, which is entry `first + i`, uses the matrix numbered `kinds[i & mask]`."""
+    """For the runs from `first` on, entry e uses the matrix numbered `kinds[(e - origin) & mask]`."""
 
     kinds: Int32s
     mask: int
     row_sums: Float64s
     first: int
+    origin: int
 
 
 class Evidence(NamedTuple):
-    """What a node knows besides its messages: its label, or its log prior less its strength times `field`."""
+    """What a node knows besides its messages: its log prior less its strength times `field`."""
 
     codes: Int32s
     log_priors: Float64s
@@ -86,8 +90,8 @@ class Messages:
 
     def __init__(self, backend: Backend, links: Csr, logs: Array, evidence: Evidence) -> None:
         xp, q, n = backend.xp, len(logs), links.n_rows
-        tiles = -(-q // WIDEST_TILE)
-        self._width = 2 if q == 2 else 4 * -(-q // (4 * tiles))
+        self._width = 2 if q == 2 else panels.width_for(q)
+        tiles = -(-q // self._width)
         self._shape = Shape(q, tiles, tiles * self._width)
         self._backend, self._links, self._logs, self.evidence = (
             backend,
@@ -95,53 +99,81 @@ class Messages:
             backend.asarray(logs),
             evidence,
         )
+        weights, kinds = xp.unique(links.weights, return_inverse=True)
+        least = max(float(weights[-1]) * logs.min(), math.log(FLOOR)) - math.log(q)
+        self._runs = _cut_into_runs(backend, links, evidence.codes, math.log(FLOOR) / least)
+        rows = (links.indices.size, self._runs.starts.size) * 2
+        require_rows(backend, sum(rows) + 4 * n, self._shape.pitch)
+        self._old, self._products, self._new, self._drifts = (
+            backend.panel((count * tiles, self._width), np.float64) for count in rows
+        )
+        self._old.fill(q)
+        self._new.fill(q)
+        self._products.fill(1)
+        self._drifts.fill(0)
         self._mirrors = incoming_arcs(backend, links).arcs
-        size = (max(links.indices.size, 1) * tiles, self._width)
-        self._old, self._new = backend.panel(size, np.float64), backend.panel(size, np.float64)
-        self._new.fill(1 / q)
         self._padded_beliefs, self._changes = backend.panel((n, self._shape.pitch), np.float64), xp.zeros(n)
         self.beliefs = self._padded_beliefs[:, :q]
         self.beliefs[...] = evidence.codes[:, None] == xp.arange(q, dtype=np.int32)
-        weights, kinds = xp.unique(links.weights, return_inverse=True)
         self._tables = None
-        if weights.size == 1 or weights.size * q * q <= TABLE_SIZE // 8:
-            self._tables = self._powers(weights, kinds.astype(np.int32), links.weight_mask, 0)
-        self._gather(self._new)
+        if weights.size == 1 or weights.size * q * q <= TABLE_SIZE:
+            self._tables = self._powers(weights, kinds.astype(np.int32), links.weight_mask, 0, 0)
+        self._gather()
 
     def step(self, damping: float) -> float:
         """Send every message, and update the beliefs. Returns the largest relative change before damping."""
         self._old, self._new = self._new, self._old
-        nodes = self._links.indices
+        nodes, outputs = self._links.indices, (self._new, self._products, self._drifts)
         senders = Senders(nodes, self._mirrors, nodes.size - 1, self._padded_beliefs, self._old)
-        for count, (powers, tables) in self._batches():
-            _send(self._backend, count, senders, self._shape, powers, tables, damping, self._old, self._new)
-        self._gather(self._old)
-        return float(self._changes.max()) / (1 - damping)
+        for count, powers in self._batches():
+            _send(
+                self._backend, count, self._runs, senders, self._shape, *powers, damping, self._old, *outputs
+            )
+        self._gather()
+        return float(self._changes.max())
 
-    def _gather(self, old: Array) -> None:
-        arrays = (old, self._new, self._padded_beliefs, self._changes)
-        _believe(self._backend, self._links.n_rows, self._links, self._shape, self.evidence, *arrays)
+    def _gather(self) -> None:
+        arrays = (self._products, self._drifts, self._padded_beliefs, self._changes)
+        _believe(self._backend, self._links.n_rows, self._runs, self._shape, self.evidence, *arrays)
 
     def _batches(self) -> Iterator[tuple[int, tuple[Powers, Array]]]:
+        """With many distinct weights, each entry gets a matrix of its own, a batch of runs at a time."""
+        on, (_, starts, stops) = self._backend, self._runs
         if self._tables:
-            yield self._links.indices.size, self._tables
+            yield starts.size, self._tables
             return
-        size = TABLE_SIZE // (self._shape.q * self._shape.pitch) + 1
-        for first in range(0, self._links.indices.size, size):
-            weights = self._links.weights[first : first + size]
-            kinds = self._backend.xp.arange(weights.size, dtype=np.int32)
-            yield weights.size, self._powers(weights, kinds, -1, first)
+        work = stops - on.xp.concatenate([starts[:1], stops[:-1]])
+        for first, count in batches(on, work, TABLE_SIZE // (self._shape.q * self._shape.pitch) + 1):
+            origin = int(starts[first])
+            weights = self._links.weights[origin : int(stops[first + count - 1])]
+            yield count, self._powers(weights, on.xp.arange(weights.size, dtype=np.int32), -1, first, origin)
 
-    def _powers(self, weights: Array, kinds: Array, mask: int, first: int) -> tuple[Powers, Array]:
+    def _powers(
+        self, weights: Array, kinds: Array, mask: int, first: int, origin: int
+    ) -> tuple[Powers, Array]:
         xp, (q, _, pitch) = self._backend.xp, self._shape
-        tables = xp.zeros((weights.size, q, pitch))
-        tables[:, :, :q] = xp.exp((weights[:, None, None] * self._logs).clip(math.log(FLOOR), None))
-        return Powers(kinds, mask, tables @ xp.ones(pitch), first), tables.reshape(-1, self._width)
+        powers = xp.exp((weights[:, None, None] * self._logs).clip(math.log(FLOOR), None))
+        tables = self._backend.panel((weights.size, q, pitch), np.float64)
+        tables[:, :, :q], tables[:, :, q:] = powers, 1
+        row_sums = powers.reshape(-1, q) @ xp.ones(q)
+        return Powers(kinds, mask, row_sums, first, origin), tables.reshape(-1, self._width)
+
+
+def _cut_into_runs(backend: Backend, links: Csr, codes: Array, longest: float) -> Runs:
+    xp, length = backend.xp, int(min(max(longest, 1), LONGEST_RUN))
+    firsts = backend.offsets(
+        ((xp.diff(links.indptr) - 1).clip(0, None) // length + 1) * (codes < 0), codes.size
+    )
+    runs = xp.arange(int(firsts[-1]))
+    nodes = xp.searchsorted(firsts, runs, "right") - 1
+    starts = links.indptr[nodes] + (runs - firsts[nodes]) * length
+    return Runs(firsts, starts, xp.minimum(starts + length, links.indptr[nodes + 1]))
 
 
 @panel_kernel()
 def _send(
     i: int,
+    runs: Runs,
     senders: Senders,
     shape: Shape,
     powers: Powers,
@@ -149,68 +181,113 @@ def _send(
     damping: float,
     old: Panel64,
     fresh: Panel64,
+    products: Panel64,
+    drifts: Panel64,
 ) -> None:
-    """The sender's belief, without what it heard from the receiver, times the edge's matrix."""
-    e = powers.first + i
-    if on_cpu():
-        ahead = min(e + LOOK_AHEAD, senders.last)
-        for line in range(0, shape.pitch, 8):
-            prefetch(senders.beliefs, int64(senders.nodes[ahead]) * shape.pitch + line)
-            prefetch(senders.heard, senders.mirrors[ahead] * shape.pitch + line)
-    belief = int64(senders.nodes[e]) * shape.pitch
-    heard = senders.mirrors[e] * shape.pitch
-    matrix = int64(powers.kinds[i & powers.mask]) * shape.q
+    """Renew a run's messages, and note their product and their largest relative change."""
+    run = powers.first + i
     for tile in range(shape.tiles):
-        message = widen(0)
-        total = 0.0
-        for a in range(shape.q):
-            cavity = senders.beliefs[belief + a] / senders.heard[heard + a]
-            message += cavity * tables[(matrix + a) * shape.tiles + tile]
-            total += cavity * powers.row_sums[matrix + a]
-        place = e * shape.tiles + tile
-        fresh[place] = message * ((1.0 - damping) / total) + old[place] * damping
+        product = widen(1)
+        drift = widen(0)
+        for e in range(runs.starts[run], runs.stops[run]):
+            if on_cpu():
+                _look_ahead(senders, shape, min(e + LOOK_AHEAD, senders.last), tile)
+            matrix = int64(powers.kinds[(e - powers.origin) & powers.mask])
+            # With a constant count the loop unrolls, which matters most where it is short.
+            if shape.q == 2:
+                message = _message(senders, e, powers, tables, matrix, 2, 2, 1, 0)
+            elif shape.q == 3:
+                message = _message(senders, e, powers, tables, matrix, 3, 4, 1, 0)
+            elif shape.q == 4:
+                message = _message(senders, e, powers, tables, matrix, 4, 4, 1, 0)
+            else:
+                message = _message(
+                    senders, e, powers, tables, matrix, shape.q, shape.pitch, shape.tiles, tile
+                )
+            before = 1.0 / old[e * shape.tiles + tile]
+            change = (message - before) * max(-old[e * shape.tiles + tile], widen(-1.0 / NEGLIGIBLE))
+            drift = max(drift, max(change, -change))
+            message = message * (1.0 - damping) + before * damping
+            product *= message
+            fresh[e * shape.tiles + tile] = 1.0 / message
+        products[run * shape.tiles + tile] = product
+        drifts[run * shape.tiles + tile] = drift
 
 
-@kernel(width=row_length)
+def _message(
+    senders: Senders,
+    e: int,
+    powers: Powers,
+    tables: Panel64,
+    matrix: int,
+    q: int,
+    pitch: int,
+    tiles: int,
+    tile: int,
+) -> Any:
+    """The sender's belief, without what it heard from the receiver, times the edge's matrix."""
+    belief = int64(senders.nodes[e]) * pitch
+    heard = senders.mirrors[e] * pitch
+    message = widen(0)
+    total = 0.0
+    for a in range(q):
+        cavity = senders.beliefs[belief + a] * senders.heard[heard + a]
+        message += cavity * tables[(matrix * q + a) * tiles + tile]
+        total += cavity * powers.row_sums[matrix * q + a]
+    return message * (1.0 / total)
+
+
+def _look_ahead(senders: Senders, shape: Shape, e: int, tile: int) -> None:
+    belief = int64(senders.nodes[e]) * shape.pitch + 16 * tile
+    heard = senders.mirrors[e] * shape.pitch + 16 * tile
+    prefetch(senders.beliefs, belief)
+    prefetch(senders.heard, heard)
+    if shape.q > 8:
+        prefetch(senders.beliefs, belief + 8)
+        prefetch(senders.heard, heard + 8)
+
+
+@kernel()
 def _believe(
     v: int,
-    csr: Csr,
+    runs: Runs,
     shape: Shape,
     evidence: Evidence,
-    old: Float64s,
-    fresh: Float64s,
+    products: Float64s,
+    drifts: Float64s,
     beliefs: Float64s,
     changes: Float64s,
 ) -> None:
-    if evidence.codes[v] >= 0:
+    """A class's weight is the exponential of its `logs`, times the `product` that has not joined them."""
+    first = runs.firsts[v]
+    stop = runs.firsts[v + 1]
+    if first == stop:
         return
     row = v * shape.pitch
     top = -1e308
     change = 0.0
     for a in range(shape.q):
-        logs = 0.0
+        logs = evidence.log_priors[v * evidence.prior_pitch + a] - evidence.strengths[v] * evidence.field[a]
         product = 1.0
-        for e in range(csr.indptr[v] + lane(), csr.indptr[v + 1], lanes()):
-            message = fresh[e * shape.pitch + a]
-            product *= message
+        run = first
+        while run < stop:
+            product *= products[run * shape.pitch + a]
+            change = max(change, drifts[run * shape.pitch + a])
             if product < FLOOR:
                 logs += log(product)
                 product = 1.0
-            difference = fabs(message - old[e * shape.pitch + a])
-            if difference > change * (message + NEGLIGIBLE):
-                change = difference / (message + NEGLIGIBLE)
-        logs = team_sum_float(logs + log(product))
-        logs += evidence.log_priors[v * evidence.prior_pitch + a] - evidence.strengths[v] * evidence.field[a]
+            run += 1
         top = max(top, logs)
-        if lane() == 0:
-            beliefs[row + a] = logs
-    change = team_max_float(change)
-    if lane() == 0:
-        changes[v] = change
-        total = 0.0
-        for a in range(shape.q):
-            gap = beliefs[row + a] - top
-            beliefs[row + a] = exp(gap) if gap > -690.0 else 0.0  # subnormal floats are slow
-            total += beliefs[row + a]
-        for a in range(shape.q):
-            beliefs[row + a] = beliefs[row + a] / total
+        beliefs[row + a] = logs
+        products[first * shape.pitch + a] = product
+    changes[v] = change
+    total = 0.0
+    for a in range(shape.q):
+        gap = beliefs[row + a] - top
+        weight = products[first * shape.pitch + a]
+        if gap < 0.0:
+            weight *= exp(gap)
+        beliefs[row + a] = weight
+        total += weight
+    for a in range(shape.q):
+        beliefs[row + a] = beliefs[row + a] / total
