@@ -14,6 +14,7 @@ from gpugraph.graph.subgraph import induced
 
 #: Before any edge is seen, two edges are imagined, and this share of them is sure to join like nodes.
 IMAGINED_EDGES, IMAGINED_HOMOPHILY = 2, 0.5
+LEAST_ESTIMATE = 1e-12
 
 
 def as_weights(name: str, values: Any) -> Array:
@@ -50,4 +51,4 @@ def estimated_compatibility(backend: Backend, links: Csr, strengths: Array, code
     like = (counts.trace() + imagined * supposed) / (counts.sum() + imagined)
     plain = chance * np.where(np.eye(q), like / by_chance, (1 - like) / (1 - by_chance))
     matrix = ((counts + counts.T) / 2 + q * q * plain) / chance
-    return matrix / matrix.max()
+    return (matrix / matrix.max()).clip(LEAST_ESTIMATE)

@@ -1,6 +1,7 @@
 """The labels that a caller knows."""
 
 import numbers
+from collections.abc import Collection
 from contextlib import suppress
 from typing import Any, NamedTuple
 
@@ -49,11 +50,8 @@ def _in_node_order(g: Graph, labels: Any) -> Any:
     if not hasattr(labels, "keys"):
         return labels
     positions = {name: position for position, name in enumerate(g.names.tolist())}
-    index = getattr(labels, "index", None)
-    # A series that nobody gave an index is a plain sequence.
-    if type(index).__name__ == "RangeIndex" and list(labels.keys()) == list(range(g.n_nodes)):  # noqa: SIM102
-        if positions.keys() != set(labels.keys()):
-            return labels
+    if not is_keyed(labels.keys(), positions):
+        return labels
     column = np.full(g.n_nodes, None)
     for name, label in labels.items():
         if (position := positions.get(name)) is None:
@@ -64,6 +62,12 @@ def _in_node_order(g: Graph, labels: Any) -> Any:
                 raise InputError(f"the node {name!r} has two labels, {column[position]!r} and {label!r}")
             column[position] = label
     return column
+
+
+def is_keyed(keys: Any, names: Collection[Any]) -> bool:
+    """A series or a frame that nobody gave an index is in node order, unless its rows' numbers are names."""
+    is_unindexed = type(keys).__name__ == "RangeIndex" and list(keys) == list(range(len(names)))
+    return not is_unindexed or set(keys) == set(names)
 
 
 def _is_gap(label: Any) -> bool:

@@ -7,6 +7,7 @@ import numpy as np
 
 from gpugraph.backend import to_host
 from gpugraph.backend.language import Array
+from gpugraph.classify.known import is_keyed
 from gpugraph.errors import InputError
 from gpugraph.graph import Graph
 from gpugraph.options import Salts
@@ -25,8 +26,7 @@ def _as_matrix(g: Graph, features: Any) -> Any:
     """A host matrix, dense or CSR, in node order."""
     from scipy import sparse
 
-    if hasattr(features, "reindex") and type(features.index).__name__ != "RangeIndex":
-        names = g.names.tolist()
+    if hasattr(features, "reindex") and is_keyed(features.index, names := g.names.tolist()):
         if missing := [name for name in names if name not in features.index]:
             raise InputError(f"features has no row for the node {missing[0]!r}")
         features = features.loc[names]

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gpugraph.backend import Backend
+from gpugraph.backend import Backend, is_on_device
 from gpugraph.backend.kernel import kernel
-from gpugraph.backend.language import Array, Int32s, Int64s, atomic_add, int32, int64, lane, lanes
+from gpugraph.backend.language import Array, Int32s, Int64s, atomic_add, int32, lane, lanes
 from gpugraph.graph.csr import Csr, entries, loop_weights, row_length, with_weights
 from gpugraph.graph.labels import group_sizes
 
@@ -53,30 +53,15 @@ def batches(backend: Backend, work: Array, most: int) -> Iterator[tuple[int, int
 
 
 def put_in_order(backend: Backend, indptr: Array, indices: Array, values: Array) -> None:
-    """Sort each row by column, in place. Rows that one thread filled are in order already."""
-    xp = backend.xp
-    disorder = xp.zeros(1, np.int64)
-    _note_disorder(backend, indptr.size - 1, indptr, indices, disorder)
-    if not int(disorder[0]):
+    """Sort, in place, rows that a GPU's lanes filled as they came. A CPU fills them in order."""
+    if not is_on_device(indices):
         return
+    xp = backend.xp
     for first, count in batches(backend, xp.diff(indptr), ENTRIES_PER_SORT):
         start, stop = int(indptr[first]), int(indptr[first + count])
         keys = xp.searchsorted(indptr, xp.arange(start, stop), "right") << 32
         order = (keys | indices[start:stop]).argsort()
         indices[start:stop], values[start:stop] = indices[start:stop][order], values[start:stop][order]
-
-
-def _length(v: int, indptr: Int64s) -> int:
-    return indptr[v + 1] - indptr[v]
-
-
-@kernel(width=_length)
-def _note_disorder(v: int, indptr: Int64s, indices: Int32s, disorder: Int64s) -> None:
-    descents = 0
-    for e in range(indptr[v] + 1 + lane(), indptr[v + 1], lanes()):
-        descents += int64(indices[e] < indices[e - 1])
-    if descents > 0:
-        disorder[0] = 1
 
 
 @kernel(width=row_length, contended=True)

@@ -1,3 +1,4 @@
+import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
@@ -107,6 +108,12 @@ def test_a_frame_is_matched_by_name():
     ]:
         with pytest.raises(gg.InputError, match=message):
             gg.iterative_classification(g, features, labels)
+
+
+def test_row_numbers_that_are_names_are_matched_by_name():
+    g = nx.Graph([(5, 4), (3, 2), (1, 0)])
+    features, labels = pd.DataFrame({"x": [0, 1, 8, 9, 9, 9]}), pd.Series([0, 0, 1, 1, -1, -1])
+    assert gg.iterative_classification(g, features, labels).labels.tolist() == [1, 1, 1, 1, 0, 0]
 
 
 def test_cora():

@@ -77,6 +77,8 @@ def write_out(table: Table, bits: int, n: int, least: int, draft: Draft, row: in
         return
     place = draft.indptr[row]
     for block in range((n >> 12) + 1):
+        if table.sums[_summary(n) + block] == 0:
+            continue
         words = _pop(table, _summary(n) + block)
         while words != 0:
             word = (block << 6) + _lowest_bit(words)

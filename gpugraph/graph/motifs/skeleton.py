@@ -55,10 +55,12 @@ def skeleton_of(backend: Backend, arcs: Csr) -> Links:
     return links
 
 
-def select(backend: Backend, links: Links, kinds: int, upward: bool = False) -> Links:
+def select(backend: Backend, links: Links, kinds: int, upward: bool = False, tagged: bool = True) -> Links:
     """The links whose kind is in a set; if `upward`, each from its end of lower degree only."""
-    chosen = Links(links.starts, *map(backend.xp.empty_like, links[1:]))
-    _select_links(backend, links.stops.size, links, kinds, int(upward), chosen)
+    xp = backend.xp
+    tags = xp.empty_like(links.tags) if tagged else links.tags
+    chosen = Links(links.starts, xp.empty_like(links.stops), xp.empty_like(links.nodes), tags)
+    _select_links(backend, links.stops.size, links, kinds, int(upward), int(tagged), chosen)
     return chosen
 
 
@@ -107,14 +109,15 @@ def _merge_directions(v: int, csr: Csr, incoming: Incoming, links: Links) -> Non
 
 
 @kernel()
-def _select_links(v: int, links: Links, kinds: int, upward: int, chosen: Links) -> None:
+def _select_links(v: int, links: Links, kinds: int, upward: int, tagged: int, chosen: Links) -> None:
     place = links.starts[v]
     own = _rank(links, v)
     for e in range(links.starts[v], links.stops[v]):
         u = links.nodes[e]
         tag = links.tags[e]
         chosen.nodes[place] = u
-        chosen.tags[place] = tag
+        if tagged == 1:
+            chosen.tags[place] = tag
         place += (kinds >> (tag & 3)) & (int64(_rank(links, int64(u)) > own) if upward == 1 else 1)
     chosen.stops[v] = place
 

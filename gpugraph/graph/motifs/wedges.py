@@ -57,12 +57,12 @@ def wedge_matrix(
     """The matrix of the wedges whose two `steps`, from one end to the other, are of these kinds."""
     xp, n = backend.xp, links.stops.size
     steps_back = flipped(steps[1]), flipped(steps[0])
-    ahead = behind = select(backend, links, matching(steps[1], induced))
+    ahead = behind = select(backend, links, matching(steps[1], induced), tagged=False)
     backward = 0
     if steps_back != steps:
         backward, behind = (
             matching(steps_back[0], induced),
-            select(backend, links, matching(steps_back[1], induced)),
+            select(backend, links, matching(steps_back[1], induced), tagged=False),
         )
     plan = Plan(matching(steps[0], induced), backward, int(induced), int(with_sides), least, n)
     work, lengths = xp.empty(n, np.int64), xp.empty(n, np.int64)
@@ -110,6 +110,7 @@ def _bound_row(
     most = team_max(most)
     if team_sum(centres) < plan.least:  # the row has no entry, however large a hub it hangs from
         total = 0
+        most = 0
     if lane() == 0:
         work[v] = total
         least_lengths[v] = max(most - degree(v, links) - 1, 0)
@@ -135,7 +136,9 @@ def _measure_row(
     """Count the unlinked ends that become entries, and add the row's share to its links' counts."""
     v = first + i
     start = links.starts[v]
-    stop = links.stops[v] if work[v] > 0 else start
+    stop = links.stops[v]
+    if work[v] == 0:
+        return
     bits = row_bits(table, _row_work(i, links, work, first), plan.n)
     if lane() == 0:
         visit(table, bits, v, v, _LINKED)
@@ -191,6 +194,8 @@ def _write_row(
     v = first + i
     start = links.starts[v]
     stop = links.stops[v]
+    if draft.indptr[v] == draft.indptr[v + 1]:
+        return
     bits = row_bits(table, _row_work(i, links, work, first), plan.n)
     for e in range(start + lane() // squad(), stop if work[v] > 0 else start, lanes() // squad()):
         centre = int64(links.nodes[e])
