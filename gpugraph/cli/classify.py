@@ -157,7 +157,12 @@ def classify(
 
 
 def _facts(g: Graph, labelled: int, result: Classification) -> dict[str, str]:
-    facts = {"graph": g.description, "labelled": f"{labelled:,} nodes, in {result.classes.size:,} classes"}
+    shown = ", ".join(map(repr, result.classes[:8].tolist())) + ", ..." * (result.classes.size > 8)
+    facts = {
+        "graph": g.description,
+        "labelled": f"{labelled:,} nodes",
+        "classes": f"{result.classes.size:,}: {shown}",
+    }
     if unknown := int((~result.reached).sum()):
         facts["unknown"] = f"{unknown:,} nodes, which no label reaches"
     if result.accuracy is not None:

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Container, Sequence
+from unicodedata import normalize
 
 from gpugraph.errors import InputError
 from gpugraph.graph.columns import Column, _position
@@ -49,7 +50,11 @@ def read_labels(
         labels: dict[str, str | None] = {}
         cells = zip(*(table.columns[i].to_pylist() for i in (name_column, class_column)), strict=True)
         for row, (name, cell) in enumerate(cells):
-            label = None if cell is None or cell != cell or str(cell) in ("", unknown) else str(cell)
+            label = (
+                None
+                if cell is None or cell != cell or str(cell) in ("", unknown)
+                else normalize("NFC", str(cell))
+            )
             if (
                 label
                 and unknown is None

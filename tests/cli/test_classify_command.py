@@ -70,6 +70,10 @@ def test_features_are_matched_by_name_or_by_row(run, tmp_path):
     assert run(LABELS, "--features", "x.npy", "--add-nodes")[1].split()[5].startswith("5,blue,0.")
 
 
+def test_an_accent_makes_one_class_however_it_is_composed(run):
+    assert "2: 'caf\xe9', 'tea'" in run("1,caf\xe9\n2,cafe\u0301\n3,tea\n")[2]
+
+
 def test_parquet_output_has_nulls(run, tmp_path):
     assert run(LABELS, "-m", "belief", "--linearized", "-o", "out.parquet")[0] == 0
     assert pd.read_parquet(tmp_path / "out.parquet").isna().sum().tolist() == [0, 2, 2]
