@@ -22,6 +22,13 @@ def duel(contenders, warm_up, subject, limit, once=False):
     return row
 
 
+def let_scikit_learn_use_threads():
+    """In a contender's process joblib would otherwise turn `n_jobs=-1` into 1."""
+    import joblib
+
+    joblib.parallel_config("threading")
+
+
 def wanted(options, name):
     return not options.graphs or name in options.graphs
 

@@ -10,7 +10,7 @@ import numpy as np
 
 import gpugraph as gg
 from benchmarks import suite
-from benchmarks.duel import duel, on_device, wanted
+from benchmarks.duel import duel, let_scikit_learn_use_threads, on_device, wanted
 from gpugraph.backend import choose
 from tests.support.manifolds import surface, unexplained
 
@@ -31,6 +31,7 @@ def ours(method, options, data):
 def scikit_learn(name, options, data):
     from sklearn import manifold
 
+    let_scikit_learn_use_threads()
     (points, truth), options = data, {"n_neighbors": 10, "n_jobs": -1, **options}
     return lambda seed: getattr(manifold, name)(**options).fit_transform(points), partial(quality, truth)
 

@@ -6,7 +6,7 @@ import numpy as np
 
 import gpugraph as gg
 from benchmarks import suite
-from benchmarks.duel import duel, wanted
+from benchmarks.duel import duel, let_scikit_learn_use_threads, wanted
 
 K = 15
 
@@ -19,6 +19,7 @@ def scikit_learn(points):
     """Its graph is left one-sided, which saves it the time of the union."""
     from sklearn.neighbors import kneighbors_graph
 
+    let_scikit_learn_use_threads()
     return lambda seed: kneighbors_graph(points, K, n_jobs=-1), lambda a: {"edges": (a + a.T).nnz // 2}
 
 
