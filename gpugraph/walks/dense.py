@@ -9,6 +9,7 @@ work is matrix products, n³ operations if the weights are symmetric and 2n³ if
 from collections.abc import Iterator
 
 from gpugraph.backend import Backend
+from gpugraph.backend.dense import batch_size
 from gpugraph.backend.kernel import kernel
 from gpugraph.backend.language import Array, Float64s, lane, lanes, sync
 
@@ -32,18 +33,20 @@ def invert(backend: Backend, weights: Array, ground: Array, symmetric: bool) -> 
     h = n // 16 * 8 or n // 2
     a, b, c, d = weights[:, :h, :h], weights[:, :h, h:], weights[:, h:, :h], weights[:, h:, h:]
     invert(backend, a, ground[:, :h] + b.sum(axis=2), symmetric)
-    exits = a @ b
+    exits = backend.xp.empty(b.shape)
+    _multiply(backend, a, b, exits)
     _add_product(backend, d, c, exits, symmetric)
     invert(backend, d, ground[:, h:] + (c @ (a @ ground[:, :h, None]))[:, :, 0], symmetric)
-    backend.xp.matmul(exits, d, out=b)
+    _multiply(backend, exits, d, b)
     if symmetric:
         entries = exits.swapaxes(1, 2)
         for strip in _strips(h, MIRROR_STRIP):
             c[:, :, strip] = b[:, strip].swapaxes(1, 2)
     else:
         del exits
-        entries = c @ a
-        backend.xp.matmul(d, entries, out=c)
+        entries = backend.xp.empty(c.shape)
+        _multiply(backend, c, a, entries)
+        _multiply(backend, d, entries, c)
     _add_product(backend, a, b, entries, symmetric)
 
 
@@ -51,9 +54,19 @@ def _strips(n: int, height: int) -> Iterator[slice]:
     return (slice(start, min(start + height, n)) for start in range(0, n, height))
 
 
+def _tallest_strip(backend: Backend, n: int) -> int:
+    """Its product takes about a second, after which Python notices Ctrl-C."""
+    return max(THINNEST_STRIP, batch_size(backend, n * n >> 13))
+
+
+def _multiply(backend: Backend, left: Array, right: Array, out: Array) -> None:
+    for strip in _strips(out.shape[1], _tallest_strip(backend, out.shape[2])):
+        backend.xp.matmul(left[:, strip], right, out=out[:, strip])
+
+
 def _add_product(backend: Backend, target: Array, left: Array, right: Array, symmetric: bool) -> None:
     n = target.shape[1]
-    for strip in _strips(n, max(-(-n // STRIPS), THINNEST_STRIP)):
+    for strip in _strips(n, min(max(-(-n // STRIPS), THINNEST_STRIP), _tallest_strip(backend, n))):
         width = strip.stop if symmetric else n
         target[:, strip, :width] += left[:, strip] @ right[:, :, :width]
         if symmetric and strip.start:

@@ -37,6 +37,7 @@ MANIFOLDS = {
     "landmarks": _with_new_points(gg.isomap, n_neighbors=6, n_landmarks=5),
     "rw": _with_new_points(gg.rw_isomap, n_neighbors=4, walk_neighbors=5, n_landmarks=5),
     "patches": _with_new_points(gg.rw_isomap, n_neighbors=4, walk_neighbors=5, n_landmarks=5, exact=False),
+    "eigenmaps": lambda X, **on: gg.laplacian_eigenmaps(X, heat=1, **on).coordinates,
     **{name: _local(name) for name in ("lle", "hessian", "ltsa")},
 }
 
