@@ -85,7 +85,6 @@ def walks(report, options):
     tables = {
         "pinv_lfr": lambda: gg.generators.lfr(5000, mu=0.4, seed=2).graph,
         "pinv_dense": lambda: random_graph(5000, 200),
-        "pinv_grid": lambda: suite.grid(71),
     }
     for name, make in tables.items():
         if wanted(options, name):
