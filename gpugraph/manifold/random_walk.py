@@ -72,7 +72,7 @@ def rw_isomap(
     nearest, least = _connect(cloud, nearest)
     links = join(on, nearest[:, : max(walk_k, least)])
     walk = heat_weights(on, cloud.points, links, heat)
-    size, ranked = patch_size(max(k, 20)), min(max(k, PLAUSIBLE if prune else 0), n - 1)
+    size, ranked = patch_size(max(k, PLAUSIBLE)), min(max(k, PLAUSIBLE if prune else 0), n - 1)
     if exact or n <= size:
         commuting = by_whole_graph(on, walk, ranked)
     else:

@@ -77,6 +77,11 @@ def test_patches_and_landmarks_give_the_exact_methods_quality(shape, noise):
     assert unexplained(local.coordinates, truth) < 1.1 * unexplained(exact.coordinates, truth)
 
 
+def test_patches_are_large_enough_to_see_short_circuits_in_thick_data():
+    points, truth = surface("s", 8000, 0.2, seed=7)
+    assert unexplained(gg.rw_isomap(points, n_landmarks=60).coordinates, truth) < 0.03
+
+
 def test_patches_find_nearly_the_same_neighbours():
     backend, points = choose("cpu", 10**6), np.random.default_rng(0).random((20 * GROUP + 5, 2))
     links = gg.knn_graph(points, 10, heat=1).arcs(backend)
