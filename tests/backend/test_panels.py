@@ -77,3 +77,20 @@ def test_functions_of_floats(backend):
     LARGEST(backend, 40, g.arcs(backend), backend.asarray(x), y)
     most = ((g.to_scipy().toarray() > 0) * abs(x)).max(axis=1)
     assert np.allclose(to_host(y), np.sqrt(most) + np.log1p(np.exp(x)), rtol=1e-14)
+
+
+def test_recorded_launches_run_only_when_replayed(backend):
+    g, x = random_graph(40, 90), np.random.default_rng(0).normal(size=40)
+    expected, replayed = (backend.asarray(x.copy()) for _ in range(2))
+
+    def there_and_back(on, values):
+        scratch = on.xp.empty(40)
+        LARGEST(on, 40, g.arcs(backend), values, scratch)
+        LARGEST(on, 40, g.arcs(backend), scratch, values)
+
+    replay = backend.record(lambda on: there_and_back(on, replayed))
+    assert np.array_equal(to_host(replayed), x)
+    replay(3)
+    for _ in range(3):
+        there_and_back(backend, expected)
+    assert np.array_equal(to_host(replayed), to_host(expected))
