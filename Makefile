@@ -1,5 +1,6 @@
 PYTHON ?= python3
 OUT ?= results
+PARTS ?= tests gpu gpu_spectral gpu_walks gpu_manifold gpu_stochastic gpu_classify
 BIN := .venv/bin
 
 .PHONY: demo test lint bench gpu-check
@@ -18,11 +19,13 @@ lint: .venv/installed-dev
 bench: .venv/installed-bench
 	$(BIN)/python -m benchmarks --out "$(OUT)"
 
-# Installs nothing: it uses the Python that has CuPy. The benchmark runs even if a test fails.
+# Installs nothing: it uses the Python that has CuPy. Every part runs, even if one before it fails.
 gpu-check:
 	$(PYTHON) -c "from gpugraph.backend import choose; choose('cuda', 0)"
-	timeout 170 $(PYTHON) -m pytest -q tests/gpu --junitxml="$(OUT)/gpu-tests.xml"; status=$$?; \
-	timeout 290 $(PYTHON) -m benchmarks gpu --out "$(OUT)" && exit $$status
+	status=0; for part in $(PARTS); do \
+	  if [ $$part = tests ]; then timeout 540 $(PYTHON) -m pytest -q tests/gpu --junitxml="$(OUT)/gpu-tests.xml"; \
+	  else timeout 290 $(PYTHON) -m benchmarks $$part --out "$(OUT)"; fi || status=1; \
+	done; exit $$status
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv

@@ -10,7 +10,7 @@ from benchmarks.measure import PAUSE_SECONDS, burst_median, reset_peak, resident
 
 #: A call longer than this is timed once.
 REPEATED_BELOW = 4
-HEATS = (0.5, 5)
+HEATS = (0.5, 3)
 COLD_ALLOWANCE = 0.1
 
 
