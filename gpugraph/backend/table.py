@@ -20,8 +20,11 @@ from gpugraph.backend.language import (
     claim,
     int32,
     int64,
+    lane,
+    lanes,
     on_cpu,
     prefetch,
+    sync,
     team_add,
     uint64,
 )
@@ -96,7 +99,7 @@ def tally(
                 table.slots[i] = labels[rows.indices[start + i]]
                 prefetch(table.sums if bits == 0 else next_read, table.slots[i])
             for i in range(count):
-                slot = int64(table.slots[i]) if bits == 0 else _slot_of(table, bits, int64(table.slots[i]))
+                slot = int64(table.slots[i]) if bits == 0 else slot_of(table, bits, int64(table.slots[i]))
                 table.slots[STAGE + used] = int32(slot)
                 used += int64(team_add(table.sums, slot, _weight(rows, start + i, shift)) == 0)
             start += count
@@ -106,7 +109,7 @@ def tally(
             if label == own:
                 kept += _weight(rows, e, shift)
             else:
-                team_add(table.sums, _slot_of(table, bits, label), _weight(rows, e, shift))
+                team_add(table.sums, slot_of(table, bits, label), _weight(rows, e, shift))
     return used, kept
 
 
@@ -115,8 +118,12 @@ def _weight(rows: Rows, e: int, shift: int) -> int:
     return ((rows.weights[e & rows.weight_mask] - 1) >> shift) + 1
 
 
-def _slot_of(table: Table, bits: int, key: int) -> int:
-    slot = int64((uint64(key) * uint64(GOLDEN)) >> uint64(64 - bits))
+def _first_slot(bits: int, key: int) -> int:
+    return int64((uint64(key) * uint64(GOLDEN)) >> uint64(64 - bits))
+
+
+def slot_of(table: Table, bits: int, key: int) -> int:
+    slot = _first_slot(bits, key)
     mark = int32(key + 1)  # zero marks a free slot
     held = int64(claim(table.keys, slot, mark))
     # One test for "free" and "mine" together: which of the two it is cannot be predicted.
@@ -140,3 +147,30 @@ def take(table: Table, bits: int, i: int) -> tuple[int, int]:
     total = table.sums[slot]
     table.sums[slot] = 0
     return key, total
+
+
+def add(table: Table, bits: int, used: int, key: int, amount: int) -> tuple[int, int]:
+    """Add to a key's sum, which must not come to 0. Returns the new `used` and what the sum was."""
+    slot = key if bits == 0 else slot_of(table, bits, key)
+    held = team_add(table.sums, slot, amount)
+    if on_cpu():
+        table.slots[STAGE + used] = int32(slot)
+    return used + int64(held == 0), held
+
+
+def look_up(table: Table, bits: int, key: int) -> int:
+    """A key's sum, or 0."""
+    if bits == 0:
+        return table.sums[key]
+    slot = _first_slot(bits, key)
+    held = int64(table.keys[slot])
+    while held * (held - key - 1) != 0:
+        slot = (slot + 1) & ((1 << bits) - 1)
+        held = int64(table.keys[slot])
+    return table.sums[slot]
+
+
+def clear(table: Table, bits: int, used: int) -> None:
+    sync()
+    for i in range(lane(), table_extent(bits, used), lanes()):
+        _, _ = take(table, bits, i)

@@ -4,10 +4,10 @@ import numpy as np
 
 from gpugraph.backend import Backend
 from gpugraph.backend.language import Array
-from gpugraph.graph.components import split_groups
+from gpugraph.graph.components import components_of
 from gpugraph.graph.csr import Csr
 from gpugraph.linalg import panels
-from gpugraph.linalg.laplacian import Matrix, transfer
+from gpugraph.linalg.laplacian import Matrix, membership, transfer
 
 
 def product(backend: Backend, rows: Csr, x: Array) -> Array:
@@ -26,7 +26,7 @@ def product(backend: Backend, rows: Csr, x: Array) -> Array:
 class Components:
     def __init__(self, backend: Backend, links: Csr) -> None:
         self._backend = backend
-        self.labels, self.sizes = split_groups(backend, links, backend.xp.zeros(links.n_rows, np.int32))
+        self.labels, self.sizes = components_of(backend, links)
 
     def reached_from(self, sources: Array) -> Array:
         """Whether each node's component holds a node of this mask."""
@@ -35,9 +35,7 @@ class Components:
         return has_source[self.labels]
 
     def sums(self, x: Array) -> Array:
-        on = self._backend
-        members = self.labels.argsort(kind="stable").astype(np.int32)
-        return product(on, Csr(on.offsets(self.sizes, self.sizes.size), members, on.xp.ones(1), 0), x)
+        return product(self._backend, Csr(*membership(self._backend, self.labels, self.sizes)[:4]), x)
 
 
 def require_rows(backend: Backend, n_rows: int, q: int) -> None:

@@ -14,7 +14,7 @@ from gpugraph.doubly_stochastic.result import SoftPartition
 from gpugraph.doubly_stochastic.starts import factor_of
 from gpugraph.errors import ConvergenceError, InputError, TooLargeError
 from gpugraph.graph import Graph
-from gpugraph.graph.components import split_groups
+from gpugraph.graph.components import components_of
 from gpugraph.graph.csr import Csr, compress, entries
 from gpugraph.graph.edges import Parts
 from gpugraph.graph.points import as_points, names_of, unit_of
@@ -96,7 +96,7 @@ def sdsgc(
         _project_row(on, n, state, (vectors * vectors).sum(axis=1), pressure, penalty)
         _symmetrise_row(on, n, state, penalty)
         links, errors, penalty = _links(on, weights), state.sums - 1, penalty * GROWTH
-        labels, sizes = split_groups(on, links, xp.zeros(n, np.int32))
+        labels, sizes = components_of(on, links)
         history.append(float(state.objectives.sum()))
         progress.report(f"sweep {sweep + 1}, {sizes.size:,} components")
         if sizes.size == k and float(abs(errors).max()) <= tol:

@@ -6,17 +6,16 @@ from typing import Any
 import numpy as np
 
 from gpugraph.backend import Backend
-from gpugraph.backend.kernel import kernel
-from gpugraph.backend.language import Array, Int32s, Int64s, lane, lanes
+from gpugraph.backend.language import Array
 from gpugraph.community import Partition
 from gpugraph.doubly_stochastic.factors import Space
 from gpugraph.errors import InputError
 from gpugraph.graph import Graph
-from gpugraph.graph.components import split_groups
+from gpugraph.graph.components import components_of
 from gpugraph.graph.csr import Csr
 from gpugraph.graph.edges import Parts, as_column
 from gpugraph.graph.labels import encode_for
-from gpugraph.graph.subgraph import induced, listed_row_length
+from gpugraph.graph.subgraph import induced, reordered
 from gpugraph.linalg.panels import random_panels
 from gpugraph.options import one_of
 from gpugraph.spectral import spectral_clustering
@@ -36,7 +35,7 @@ def starting_labels(g: Graph, on: Backend, k: int, initial: Any, seed: int) -> t
     if isinstance(initial, str):
         one_of("initial", initial, ("spectral", "random"))
     elif ((labels := _given_labels(g, on, k, initial)) < 0).any():
-        components, sizes = split_groups(on, links, xp.zeros(g.n_nodes, np.int32))
+        components, sizes = components_of(on, links)
         is_labelled = xp.zeros(sizes.size, bool)
         is_labelled[components[labels >= 0]] = True
         takes_part &= is_labelled[components]
@@ -53,28 +52,7 @@ def starting_labels(g: Graph, on: Backend, k: int, initial: Any, seed: int) -> t
         labels = spectral_clustering(rest, k, seed=seed, backend=on.name).labels
     # With a cluster's rows together, most neighbours are found in the cache.
     order = (labels.astype(np.int64) * g.n_nodes + nodes).argsort()
-    return nodes[order], _reordered(on, links, nodes[order]), labels[order]
-
-
-def _reordered(on: Backend, csr: Csr, nodes: Array) -> Csr:
-    """The rows of whole components, numbered as in `nodes`. Their columns no longer ascend."""
-    xp = on.xp
-    numbers = xp.empty(csr.n_rows, np.int32)
-    numbers[nodes] = xp.arange(nodes.size, dtype=np.int32)
-    indptr = on.offsets(xp.diff(csr.indptr)[nodes], nodes.size)
-    weights = xp.empty(csr.weights.size) if csr.weight_mask else csr.weights
-    moved = Csr(indptr, xp.empty(int(indptr[-1]), np.int32), weights[: int(indptr[-1])], csr.weight_mask)
-    _move_row(on, nodes.size, nodes, numbers, csr, moved)
-    return moved
-
-
-@kernel(width=listed_row_length)
-def _move_row(i: int, nodes: Int64s, numbers: Int32s, csr: Csr, moved: Csr) -> None:
-    shift = csr.indptr[nodes[i]] - moved.indptr[i]
-    for e in range(moved.indptr[i] + lane(), moved.indptr[i + 1], lanes()):
-        moved.indices[e] = numbers[csr.indices[e + shift]]
-        if csr.weight_mask != 0:
-            moved.weights[e] = csr.weights[e + shift]
+    return nodes[order], reordered(on, links, nodes[order]), labels[order]
 
 
 def _given_labels(g: Graph, on: Backend, k: int, initial: Any) -> Array:

@@ -70,10 +70,10 @@ def find_roles(
         raise InputError(f"an edge list needs two columns of nodes; found {len(names)}")
     if (source is None) != (target is None):
         raise InputError("give both source= and target= (--source, --target), or neither")
-    chosen = None if weight is None or isinstance(weight, bool) else _position(names, "weight", weight)
+    chosen = None if weight is None or isinstance(weight, bool) else position_of(names, "weight", weight)
     named = [i for i, name in enumerate(names) if is_weight_name(name)]
     if source is not None and target is not None:
-        ends = _position(names, "source", source), _position(names, "target", target)
+        ends = position_of(names, "source", source), position_of(names, "target", target)
     else:
         ends = named_ends(names) or _leading_ends(names, [chosen, *named])
     if ends[0] == ends[1] or chosen in ends:
@@ -111,7 +111,7 @@ def _leading_ends(names: Sequence[Any], weights: list[int | None]) -> tuple[int,
     return free[0], free[1]
 
 
-def _position(names: Sequence[Any], option: str, column: Column) -> int:
+def position_of(names: Sequence[Any], option: str, column: Column) -> int:
     for spelling in (lambda name: name, lambda name: str(name).strip().lower()):
         if matches := [i for i, name in enumerate(names) if spelling(name) == spelling(column)]:
             return matches[0]

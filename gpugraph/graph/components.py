@@ -20,8 +20,13 @@ def connected_components(g: Any, *, backend: str | None = None) -> Array:
     """
     g = as_graph(g)
     on = g.backend(backend)
-    labels, _ = split_groups(on, g.links(on), on.xp.zeros(g.n_nodes, np.int32))
+    labels, _ = components_of(on, g.links(on))
     return g.home.asarray(labels)
+
+
+def components_of(backend: Backend, links: Csr) -> tuple[Array, Array]:
+    """Each node's component, numbered by falling size, and their sizes."""
+    return split_groups(backend, links, backend.xp.zeros(links.n_rows, np.int32))
 
 
 def split_groups(backend: Backend, links: Csr, groups: Array) -> tuple[Array, Array]:

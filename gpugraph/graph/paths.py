@@ -27,8 +27,9 @@ from gpugraph.backend.language import (
     team_add,
     team_max,
 )
-from gpugraph.graph.csr import Csr, entries
+from gpugraph.graph.csr import Csr
 from gpugraph.graph.points_tree import build_tree
+from gpugraph.graph.subgraph import reordered
 
 #: Tables hold closeness, which is this less the distance, and 0 where there is no path.
 FAR = 2**31 - 1
@@ -73,17 +74,8 @@ def survey(backend: Backend, links: Csr) -> tuple[Routes, float, Array]:
     # No two nodes are further apart than twice the greatest distance from any one.
     unit *= 2.01 * float(distances.max(axis=0).min()) / FAR or 1.0
     order = build_tree(backend, backend.asarray(distances[:, 1:])).ids
-    links = _reordered(backend, links, order)
+    links = reordered(backend, links, order)
     return _routes(links, xp.rint(links.weights / unit)), unit, order
-
-
-def _reordered(backend: Backend, links: Csr, order: Array) -> Csr:
-    """The columns of a row no longer ascend."""
-    xp = backend.xp
-    indptr = backend.offsets(xp.diff(links.indptr)[order], order.size)
-    rows = entries(backend, links._replace(indptr=indptr))[0]
-    places = (links.indptr[order] - indptr[:-1])[rows] + xp.arange(rows.size)
-    return Csr(indptr, order.argsort().astype(np.int32)[links.indices[places]], links.weights[places], -1)
 
 
 def _routes(links: Csr, lengths: Array) -> Routes:

@@ -4,24 +4,33 @@ import numpy as np
 
 from gpugraph.backend import Backend
 from gpugraph.backend.kernel import kernel
-from gpugraph.backend.language import Array, Int64s, lane, lanes
+from gpugraph.backend.language import Array, Int32s, Int64s, lane, lanes
 from gpugraph.graph.csr import Csr, row_length
 
 
 def induced(backend: Backend, csr: Csr, nodes: Array) -> Csr:
     """The subgraph on `nodes`, which ascend. Apart from one array of n, its cost is that of their rows."""
-    xp = backend.xp
     if nodes.size == csr.n_rows:
         return csr
+    starts, columns, weights, mask = reordered(backend, csr, nodes)
+    kept = columns >= 0
+    return Csr(
+        backend.offsets(kept, kept.size)[starts], columns[kept], weights[kept] if mask else weights, mask
+    )
+
+
+def reordered(backend: Backend, csr: Csr, nodes: Array) -> Csr:
+    """The rows of `nodes`, numbered in that order. Columns need not ascend, and are -1 for other nodes."""
+    xp = backend.xp
     numbers = xp.full(csr.n_rows, -1, np.int32)
     numbers[nodes] = xp.arange(nodes.size, dtype=np.int32)
-    starts = backend.offsets(xp.diff(csr.indptr)[nodes], nodes.size)
-    places = xp.empty(int(starts[-1]), np.int64)
-    _list_entries(backend, nodes.size, nodes.astype(np.int64, copy=False), csr, starts, places)
-    columns = numbers[csr.indices[places]]
-    kept = columns >= 0
-    weights = csr.weights[places[kept]] if csr.weight_mask else csr.weights
-    return Csr(backend.offsets(kept, kept.size)[starts], columns[kept], weights, csr.weight_mask)
+    indptr = backend.offsets(xp.diff(csr.indptr)[nodes], nodes.size)
+    size = int(indptr[-1])
+    moved = Csr(
+        indptr, xp.empty(size, np.int32), xp.empty(size) if csr.weight_mask else csr.weights, csr.weight_mask
+    )
+    _move_row(backend, nodes.size, nodes.astype(np.int64, copy=False), numbers, csr, moved)
+    return moved
 
 
 def listed_row_length(i: int, nodes: Int64s, csr: Csr) -> int:
@@ -29,6 +38,9 @@ def listed_row_length(i: int, nodes: Int64s, csr: Csr) -> int:
 
 
 @kernel(width=listed_row_length)
-def _list_entries(i: int, nodes: Int64s, csr: Csr, starts: Int64s, places: Int64s) -> None:
-    for j in range(lane(), starts[i + 1] - starts[i], lanes()):
-        places[starts[i] + j] = csr.indptr[nodes[i]] + j
+def _move_row(i: int, nodes: Int64s, numbers: Int32s, csr: Csr, moved: Csr) -> None:
+    shift = csr.indptr[nodes[i]] - moved.indptr[i]
+    for e in range(moved.indptr[i] + lane(), moved.indptr[i + 1], lanes()):
+        moved.indices[e] = numbers[csr.indices[e + shift]]
+        if csr.weight_mask != 0:
+            moved.weights[e] = csr.weights[e + shift]

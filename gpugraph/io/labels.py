@@ -5,7 +5,7 @@ from collections.abc import Container, Sequence
 from unicodedata import normalize
 
 from gpugraph.errors import InputError
-from gpugraph.graph.columns import Column, _position
+from gpugraph.graph.columns import Column, position_of
 from gpugraph.io.arrow import Cells
 from gpugraph.io.cells import SAMPLE, FileTable, is_number, refuse_gaps
 from gpugraph.io.source import errors_naming, read_bytes, read_table
@@ -73,7 +73,7 @@ def read_labels(
 def _find_columns(table: FileTable, column: Column | None) -> tuple[int, int]:
     """Those of the nodes and of their classes."""
     names, listed = table.names, ", ".join(map(repr, table.names))
-    chosen = [] if column is None else [_position(names, "--label-column", column)]
+    chosen = [] if column is None else [position_of(names, "--label-column", column)]
     chosen = chosen or [i for i, name in enumerate(names) if CLASS_NAME.fullmatch(str(name))]
     rest = [i for i in range(len(names)) if i not in chosen]
     if len(names) < 2 or not rest:

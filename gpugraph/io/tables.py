@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 
 from gpugraph.backend.language import Array
 from gpugraph.errors import InputError
-from gpugraph.graph.columns import Column, _position
+from gpugraph.graph.columns import Column, position_of
 from gpugraph.graph.edges import Locate, object_array, row_number
 from gpugraph.io.arrow import Cells, is_text, to_numpy
 from gpugraph.io.cells import (
@@ -120,7 +120,7 @@ def _points(table: FileTable, id_column: Column | bool | None, ignore: Sequence[
     if not table.columns or len(table.columns[0]) == 0:
         raise InputError("it has no rows")
     ignored = [ignore] if isinstance(ignore, str | int) else ignore or ()
-    dropped = {_position(table.names, "ignore", column) for column in ignored if column != ""}
+    dropped = {position_of(table.names, "ignore", column) for column in ignored if column != ""}
     kept = [i for i in range(len(table.names)) if i not in dropped]
     where = find_ids(table, kept, id_column)
     blocks = [_coordinates(table, i, ignore is None) for i in kept if i != where]
@@ -132,7 +132,7 @@ def _points(table: FileTable, id_column: Column | bool | None, ignore: Sequence[
 
 def find_ids(table: FileTable, kept: list[int], id_column: Column | bool | None) -> int | None:
     if id_column is not None and not isinstance(id_column, bool):
-        return _position(table.names, "id_column", id_column)
+        return position_of(table.names, "id_column", id_column)
     if id_column is False or not kept:
         return None
     named = [i for i in kept if ID_NAME.fullmatch(str(table.names[i]))]

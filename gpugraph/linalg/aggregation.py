@@ -59,11 +59,13 @@ def aggregate(backend: Backend, csr: Csr, tests: Array, left_out: Array) -> tupl
     return labels, roots.size
 
 
-def independent_set(backend: Backend, csr: Csr, candidates: Array) -> Array:
-    """A mask of candidates of which no two are linked: most of a maximal set."""
+def independent_set(backend: Backend, csr: Csr, candidates: Array, costs: Array = None) -> Array:
+    """A mask of candidates of which no two are linked, those of low cost first (Luby, 1986)."""
     xp, nodes = backend.xp, backend.xp.flatnonzero(candidates)
     keys, every_edge = xp.zeros(csr.n_rows, np.int64), xp.ones(csr.indices.size, np.uint8)
-    draws = (random_panels(backend, nodes.shape, csr.n_rows) + 1) * 2**28
+    draws = (random_panels(backend, nodes.shape, csr.n_rows) + 1) * 2**12
+    if costs is not None:
+        draws += (0xFFFF - xp.minimum(costs[nodes], 0xFFFF)) << 13
     keys[nodes] = (draws.astype(np.int64) << 32) + nodes + 1
     for _ in range(5):
         _choose_roots(backend, nodes.size, nodes, csr, every_edge, keys.copy(), keys)

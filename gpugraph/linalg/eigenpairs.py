@@ -8,11 +8,11 @@ import numpy as np
 from gpugraph.backend import Backend
 from gpugraph.backend.language import Array
 from gpugraph.graph import as_graph
-from gpugraph.graph.components import split_groups
-from gpugraph.graph.csr import Csr, loop_weights
+from gpugraph.graph.components import components_of
+from gpugraph.graph.csr import Csr
 from gpugraph.graph.subgraph import induced
 from gpugraph.linalg.connected import Pairs, connected_pairs
-from gpugraph.linalg.laplacian import EFFORT, degrees
+from gpugraph.linalg.laplacian import EFFORT, volumes_of, walk_degrees
 from gpugraph.linalg.subspace import block_shape
 from gpugraph.options import Salts, real_number, whole_number
 
@@ -84,17 +84,6 @@ def laplacian_eigenpairs(
     return Eigenpairs(values, vectors, residuals, on.name)
 
 
-def volumes_of(backend: Backend, links: Csr) -> Array:
-    """Degrees in which a loop counts once."""
-    return degrees(backend, links)[0] + loop_weights(backend, links)
-
-
-def walk_degrees(backend: Backend, links: Csr) -> Array:
-    """The same, but 1 for a node that has none."""
-    volumes = volumes_of(backend, links)
-    return backend.xp.where(volumes > 0, volumes, 1.0)
-
-
 def fix_signs(backend: Backend, vectors: Array) -> None:
     vectors *= backend.xp.where(vectors.max(axis=0) >= -vectors.min(axis=0), 1.0, -1.0)
 
@@ -103,7 +92,7 @@ def lowest_pairs(backend: Backend, links: Csr, mass: Array | None, k: int, tol: 
     """Of L f = value * mass * f. A mass is at least the degree; None stands for ones."""
     xp, n = backend.xp, links.n_rows
     _require_memory(backend, links, k)
-    labels, sizes = split_groups(backend, links, xp.zeros(n, np.int32))
+    labels, sizes = components_of(backend, links)
     if sizes.size == 1:
         return connected_pairs(backend, links, mass, k, tol, salts)
     # Components are solved apart: every one of them might hold all the eigenvalues that are not 0.

@@ -22,7 +22,7 @@ from gpugraph.backend.language import (
     real,
     team_sum_float,
 )
-from gpugraph.graph.csr import Csr, entries, row_length
+from gpugraph.graph.csr import Csr, entries, loop_weights, row_length
 
 #: Up to this ratio of the largest weight to the least, 32 bits are enough for the inner iterations.
 SINGLE_PRECISION_RANGE = 1e6
@@ -114,6 +114,17 @@ def degrees(backend: Backend, links: Matrix | Csr) -> tuple[Array, Array, Array]
     return sums[0], sums[1], sums[2]
 
 
+def volumes_of(backend: Backend, links: Csr) -> Array:
+    """Degrees in which a loop counts once."""
+    return degrees(backend, links)[0] + loop_weights(backend, links)
+
+
+def walk_degrees(backend: Backend, links: Csr) -> Array:
+    """The same, but 1 for a node that has none."""
+    volumes = volumes_of(backend, links)
+    return backend.xp.where(volumes > 0, volumes, 1.0)
+
+
 @kernel(width=row_length)
 def _sum_row(v: int, csr: Csr, n: int, sums: Float64s) -> None:
     total = 0.0
@@ -131,6 +142,13 @@ def _sum_row(v: int, csr: Csr, n: int, sums: Float64s) -> None:
         sums[v] = total
         sums[n + v] = magnitude
         sums[2 * n + v] = count
+
+
+def membership(backend: Backend, labels: Array, sizes: Array) -> Matrix:
+    """A row for each group, with a 1 for each of its members."""
+    xp = backend.xp
+    members = labels.argsort(kind="stable") if sizes.size > 1 else xp.arange(labels.size)
+    return Matrix.of(Csr(backend.offsets(sizes, sizes.size), members.astype(np.int32), xp.ones(1), 0))
 
 
 def times(backend: Backend, matrix: Matrix, vector: Array) -> Array:

@@ -11,7 +11,7 @@ from gpugraph.backend import Backend, backend_of, is_on_device, to_host
 from gpugraph.backend.language import Array
 from gpugraph.errors import ConvergenceError, InputError
 from gpugraph.graph import as_graph
-from gpugraph.graph.components import split_groups
+from gpugraph.graph.components import components_of
 from gpugraph.graph.csr import Csr
 from gpugraph.graph.subgraph import induced
 from gpugraph.linalg import panels
@@ -21,6 +21,7 @@ from gpugraph.linalg.laplacian import (
     Laplacian,
     Matrix,
     degrees,
+    membership,
     multiply,
     scaled_links,
     times,
@@ -198,12 +199,11 @@ class _Means:
 
     def __init__(self, backend: Backend, links: Csr, ground: Array) -> None:
         xp, n, self.backend = backend.xp, links.n_rows, backend
-        labels, sizes = split_groups(backend, links, xp.zeros(n, np.int32))
+        labels, sizes = components_of(backend, links)
         shares = -1 / sizes
         shares[labels[ground > 0]] = 0
         self._needed = bool(shares.any())
-        members = labels.argsort(kind="stable") if sizes.size > 1 else xp.arange(n)
-        self._sum = Matrix(backend.offsets(sizes, sizes.size), members.astype(np.int32), xp.ones(1), 0, n - 1)
+        self._sum = membership(backend, labels, sizes)
         self._spread = Matrix(xp.arange(n + 1, dtype=np.int64), labels, shares[labels], -1, n - 1)
 
     def remove(self, x: Array) -> None:

@@ -2,12 +2,10 @@
 
 from typing import Any
 
-import numpy as np
-
 from gpugraph.backend import backend_of
 from gpugraph.backend.language import Array
 from gpugraph.errors import InputError
-from gpugraph.graph.components import split_groups
+from gpugraph.graph.components import components_of
 from gpugraph.graph.csr import Csr
 from gpugraph.graph.neighbours import backend_for, join, nearest, neighbour_count
 from gpugraph.graph.points import as_points, names_of, unit_of
@@ -53,7 +51,7 @@ class Cloud:
 
     def pieces(self, links: Csr) -> tuple[Array, Array]:
         """Each point's component, and their sizes."""
-        return split_groups(self.backend, links, self.backend.xp.zeros(self.n, np.int32))
+        return components_of(self.backend, links)
 
     def connected_links(self, neighbours: Array) -> Csr:
         links = join(self.backend, neighbours)

@@ -10,12 +10,12 @@ from gpugraph.backend.language import Array
 from gpugraph.community.partition import Partition
 from gpugraph.errors import InputError
 from gpugraph.graph import Graph, as_graph
-from gpugraph.graph.components import split_groups
+from gpugraph.graph.components import components_of
 from gpugraph.graph.csr import Csr
 from gpugraph.graph.labels import renumber
 from gpugraph.graph.subgraph import induced
-from gpugraph.linalg.eigenpairs import TOLERANCE, fix_signs, lowest_pairs, volumes_of, walk_degrees
-from gpugraph.linalg.laplacian import EFFORT
+from gpugraph.linalg.eigenpairs import TOLERANCE, fix_signs, lowest_pairs
+from gpugraph.linalg.laplacian import EFFORT, volumes_of, walk_degrees
 from gpugraph.options import Salts, one_of
 from gpugraph.spectral.sweep import cut_of, sweep
 
@@ -134,7 +134,7 @@ def second_pair(on: Backend, links: Csr, normalized: bool, salts: Salts) -> tupl
     """The second eigenvalue, its residual, and a vector for it that is orthogonal to the constants."""
     xp, n = on.xp, links.n_rows
     mass = walk_degrees(on, links) if normalized else xp.ones(n)
-    components, sizes = split_groups(on, links, xp.zeros(n, np.int32))
+    components, sizes = components_of(on, links)
     if sizes.size > 1:
         inside, outside = mass[components == 0].sum(), mass[components > 0].sum()
         contrast = xp.where(components == 0, -xp.sqrt(outside / inside), xp.sqrt(inside / outside))

@@ -12,12 +12,11 @@ from gpugraph.backend.language import Array
 from gpugraph.community.partition import Partition
 from gpugraph.errors import InputError
 from gpugraph.graph import Graph, as_graph
-from gpugraph.graph.components import split_groups
+from gpugraph.graph.components import components_of
 from gpugraph.graph.csr import Csr
 from gpugraph.graph.labels import renumber
 from gpugraph.graph.subgraph import induced
-from gpugraph.linalg.eigenpairs import volumes_of
-from gpugraph.linalg.laplacian import EFFORT
+from gpugraph.linalg.laplacian import EFFORT, volumes_of
 from gpugraph.options import Salts, real_number, whole_number
 from gpugraph.spectral.kway import Clusters, kway
 from gpugraph.spectral.recursive import recursive_bisection
@@ -136,6 +135,6 @@ def _is_heavy(relative_degrees: Array) -> bool:
 
 
 def _without_dust(on: Backend, links: Csr, nodes: Array, k: int) -> Array:
-    components, sizes = split_groups(on, links, on.xp.zeros(links.n_rows, np.int32))
+    components, sizes = components_of(on, links)
     kept = nodes[sizes[components[nodes]] >= DUST * nodes.size / k]
     return kept if kept.size >= max(k, nodes.size / 2) else nodes

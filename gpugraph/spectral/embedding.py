@@ -7,8 +7,8 @@ from gpugraph.backend import to_host
 from gpugraph.backend.language import Array
 from gpugraph.errors import InputError
 from gpugraph.graph import as_graph
-from gpugraph.linalg.eigenpairs import fix_signs, lowest_pairs, walk_degrees
-from gpugraph.linalg.laplacian import EFFORT
+from gpugraph.linalg.eigenpairs import fix_signs, lowest_pairs
+from gpugraph.linalg.laplacian import EFFORT, walk_degrees
 from gpugraph.options import Salts, real_number, whole_number
 from gpugraph.table import Tabular
 

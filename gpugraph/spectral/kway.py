@@ -11,10 +11,11 @@ import numpy as np
 from gpugraph import progress
 from gpugraph.backend import Backend
 from gpugraph.backend.language import Array
-from gpugraph.graph.components import split_groups
+from gpugraph.graph.components import components_of
 from gpugraph.graph.csr import Csr
-from gpugraph.linalg.eigenpairs import TOLERANCE, lowest_pairs, regularized_pairs, walk_degrees
+from gpugraph.linalg.eigenpairs import TOLERANCE, lowest_pairs, regularized_pairs
 from gpugraph.linalg.kmeans import kmeans
+from gpugraph.linalg.laplacian import walk_degrees
 from gpugraph.options import Salts
 
 #: A component holds an eigenvector only if some node of it has this share, over n, of the vectors' weight.
@@ -46,7 +47,7 @@ def by_eigengap(values: Array) -> int:
 def kway(on: Backend, links: Csr, k: int | None, most: int, tau: float, salts: Salts) -> Clusters:
     """k clusters, or as many up to `most` as the eigengap suggests."""
     xp, n = on.xp, links.n_rows
-    components, sizes = split_groups(on, links, xp.zeros(n, np.int32))
+    components, sizes = components_of(on, links)
     if k == 1 or (not tau and sizes.size >= (k or most + 1)):
         k = k or most
         return Clusters(xp.minimum(components, np.int32(k - 1)), k, np.zeros(0 if tau else k))

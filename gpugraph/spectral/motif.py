@@ -5,7 +5,7 @@ from typing import Any
 from gpugraph.community.partition import Partition
 from gpugraph.errors import InputError
 from gpugraph.graph import as_graph
-from gpugraph.graph.components import split_groups
+from gpugraph.graph.components import components_of
 from gpugraph.graph.motifs import motif_matrix
 from gpugraph.linalg.laplacian import EFFORT
 from gpugraph.options import Salts, whole_number
@@ -46,7 +46,7 @@ def motif_clustering(
     is_outside = on.xp.diff(links.indptr) == 0
     if k != 2:
         return cluster(g, on, links, on.xp.flatnonzero(~is_outside), k, MOST_CLUSTERS, False, "auto", salts)
-    components, sizes = split_groups(on, links, on.xp.zeros(g.n_nodes, "int32"))
+    components, sizes = components_of(on, links)
     # A cut between two components is perfect, and is no fluke if the second is about as large as the first.
     is_rivalled = sizes.size > 1 and int(sizes[1]) >= RIVAL_SHARE * int(sizes[0])
     nodes = on.xp.flatnonzero(components <= int(is_rivalled))

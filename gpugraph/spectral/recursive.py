@@ -10,7 +10,8 @@ from gpugraph.backend import Backend
 from gpugraph.backend.language import Array
 from gpugraph.graph.csr import Csr
 from gpugraph.graph.subgraph import induced
-from gpugraph.linalg.eigenpairs import regularized_pairs, volumes_of
+from gpugraph.linalg.eigenpairs import regularized_pairs
+from gpugraph.linalg.laplacian import volumes_of
 from gpugraph.options import Salts
 from gpugraph.spectral.bisection import second_pair
 from gpugraph.spectral.kway import Clusters, by_eigengap, spectrum

@@ -12,8 +12,7 @@ from gpugraph.backend.language import Array
 from gpugraph.errors import ConvergenceError
 from gpugraph.graph.csr import Csr
 from gpugraph.graph.subgraph import induced
-from gpugraph.linalg.eigenpairs import volumes_of
-from gpugraph.linalg.laplacian import Matrix, times
+from gpugraph.linalg.laplacian import Matrix, times, volumes_of
 from gpugraph.linalg.panels import random_panels
 from gpugraph.walks.elimination import Reduced, reduce
 from gpugraph.walks.inverse import invert_core, require_tables

@@ -10,10 +10,9 @@ import numpy as np
 
 from gpugraph import progress
 from gpugraph.backend import Backend
-from gpugraph.backend.hashing import scramble
-from gpugraph.backend.kernel import kernel
-from gpugraph.backend.language import Array, Int64s, int64, lane, lanes, team_max
-from gpugraph.graph.csr import Csr, row_length
+from gpugraph.backend.language import Array
+from gpugraph.graph.csr import Csr
+from gpugraph.linalg.aggregation import independent_set
 from gpugraph.linalg.laplacian import Matrix, times
 
 #: A node is worth eliminating while the core has this many nodes for each of its neighbours.
@@ -21,8 +20,6 @@ NODES_PER_NEIGHBOUR = 20
 #: A round costs about this many dense operations, and this many more for each entry.
 ROUND_COST, ENTRY_COST = 5e7, 1500
 LEAST_SHARE = 0.005
-CHOSEN, BARRED = -1, 2**62
-CHOOSING_PASSES = 6
 
 
 class Round(NamedTuple):
@@ -78,36 +75,9 @@ def _without_loops(backend: Backend, weights: Any) -> Any:
 
 
 def _choose(backend: Backend, pattern: Any) -> Array:
-    """An independent set among the nodes of lower degree (Luby, 1986)."""
+    """An independent set among the nodes of lower degree."""
     xp, n = backend.xp, pattern.shape[0]
     csr = Csr(*Matrix.from_sparse(pattern)[:4])
     counts = xp.diff(csr.indptr)
     most = min(n // NODES_PER_NEIGHBOUR, int(xp.sort(counts)[n // 3]) + 1)
-    keys, spare = xp.where(counts <= most, counts, BARRED), xp.empty(n, np.int64)
-    for _ in range(CHOOSING_PASSES):
-        _compete(backend, n, csr, keys, spare)
-        keys, spare = spare, keys
-    return keys == CHOSEN
-
-
-def _rank(keys: Int64s, v: int) -> int:
-    """By degree, then at random; never equal for two contenders."""
-    if keys[v] == CHOSEN or keys[v] == BARRED:
-        return keys[v]
-    return (min(keys[v], 0xFFFF) << 45) | ((scramble(0, v) & 0x3FFF) << 31) | v
-
-
-@kernel(width=row_length)
-def _compete(v: int, csr: Csr, keys: Int64s, outcomes: Int64s) -> None:
-    outcome = keys[v]
-    if outcome != CHOSEN and outcome != BARRED:
-        least = BARRED
-        for e in range(csr.indptr[v] + lane(), csr.indptr[v + 1], lanes()):
-            least = min(least, _rank(keys, int64(csr.indices[e])))
-        least = -team_max(-least)
-        if least == CHOSEN:
-            outcome = BARRED
-        elif _rank(keys, v) < least:
-            outcome = CHOSEN
-    if lane() == 0:
-        outcomes[v] = outcome
+    return independent_set(backend, csr, counts <= most, counts)

@@ -12,8 +12,7 @@ from gpugraph.backend.kernel import kernel
 from gpugraph.backend.language import Array, Float64s, int64, lane, lanes
 from gpugraph.errors import ConvergenceError
 from gpugraph.graph.csr import Csr, entries
-from gpugraph.linalg.eigenpairs import volumes_of
-from gpugraph.linalg.laplacian import Matrix
+from gpugraph.linalg.laplacian import Matrix, volumes_of
 from gpugraph.walks.dense import invert
 from gpugraph.walks.elimination import Reduced, reduce
 

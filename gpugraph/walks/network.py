@@ -11,10 +11,9 @@ from gpugraph.backend import Backend, to_host
 from gpugraph.backend.language import Array
 from gpugraph.errors import ConvergenceError, InputError
 from gpugraph.graph import Graph
-from gpugraph.graph.components import split_groups
+from gpugraph.graph.components import components_of
 from gpugraph.graph.csr import Csr
-from gpugraph.linalg.eigenpairs import volumes_of
-from gpugraph.linalg.laplacian import EFFORT, Matrix, times
+from gpugraph.linalg.laplacian import EFFORT, Matrix, times, volumes_of
 from gpugraph.linalg.panels import WIDTHS
 from gpugraph.linalg.solver import Solver
 from gpugraph.walks.inverse import Inverse
@@ -32,7 +31,7 @@ class Network:
     def __init__(self, backend: Backend, links: Csr) -> None:
         self.backend, self.links, self.n = backend, links, links.n_rows
         self.degrees = volumes_of(backend, links)
-        self.labels, self.sizes = split_groups(backend, links, backend.xp.zeros(self.n, np.int32))
+        self.labels, self.sizes = components_of(backend, links)
 
     @cached_property
     def _members(self) -> Matrix:

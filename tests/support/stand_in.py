@@ -100,6 +100,12 @@ class SparseMatrix:
     def __matmul__(self, other):
         return SparseMatrix((self._matrix @ other._matrix).sorted_indices())
 
+    def __add__(self, other):
+        return SparseMatrix(self._matrix + other._matrix)
+
+    def __getitem__(self, index):
+        return SparseMatrix(self._matrix[unwrap(index)])
+
     def __sub__(self, other):
         return SparseMatrix(self._matrix - other._matrix)
 

@@ -13,21 +13,8 @@ from tests.support.walk_parity import MANIFOLDS, WALKS, assert_same_values
 
 
 @pytest.fixture
-def backend(emulate, monkeypatch):
-    """Elimination also adds and indexes sparse arrays, as CuPy's allow."""
-    backend = emulate()
-    from cupyx.scipy.sparse import csr_array
-
-    from tests.support.stand_in import SparseMatrix, unwrap
-
-    assert hasattr(csr_array, "__getitem__")
-    operators = {
-        "__add__": lambda a, b: a._matrix + b._matrix,
-        "__getitem__": lambda a, i: a._matrix[unwrap(i)],
-    }
-    for name, operator in operators.items():
-        monkeypatch.setattr(SparseMatrix, name, lambda *pair, of=operator: SparseMatrix(of(*pair)), False)
-    return backend
+def backend(emulate):
+    return emulate()
 
 
 def test_walks(backend, monkeypatch):

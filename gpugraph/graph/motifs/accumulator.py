@@ -20,8 +20,8 @@ from gpugraph.backend.language import (
     pick,
     team_add,
 )
-from gpugraph.backend.table import _slot_of, table_bits, take
-from gpugraph.graph.motifs.rows import clear, count_bits
+from gpugraph.backend.table import clear, slot_of, table_bits, take
+from gpugraph.graph.motifs.rows import count_bits
 
 
 class Draft(NamedTuple):
@@ -46,7 +46,7 @@ def visit(table: Table, bits: int, row: int, column: int, amount: int) -> int:
     A CPU stamps each sum with its row instead of clearing it, so the table is of no other use afterwards.
     """
     if not on_cpu():
-        return team_add(table.sums, _slot_of(table, bits, column), amount)
+        return team_add(table.sums, slot_of(table, bits, column), amount)
     stamped = table.sums[column]
     held = pick(stamped >> 32 == row, stamped & 0xFFFFFFFF, 0)
     table.sums[column] = (row << 32) + held + amount
@@ -61,7 +61,7 @@ def end_visits(table: Table, bits: int) -> None:
 def enter(table: Table, bits: int, n: int, column: int) -> int:
     """The slot of a column's sum, for `write_out`."""
     if not on_cpu():
-        return _slot_of(table, bits, column)
+        return slot_of(table, bits, column)
     table.sums[n + (column >> 6)] |= 1 << (column & 63)
     table.sums[_summary(n) + (column >> 12)] |= 1 << ((column >> 6) & 63)
     return column

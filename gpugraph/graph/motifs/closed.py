@@ -20,8 +20,8 @@ from gpugraph.backend.language import (
     sync,
     team_add,
 )
-from gpugraph.backend.table import table_bits
-from gpugraph.graph.motifs.rows import STEPS_PER_LAUNCH, add, clear, count_bits, look_up, squad
+from gpugraph.backend.table import add, clear, look_up, table_bits
+from gpugraph.graph.motifs.rows import STEPS_PER_LAUNCH, count_bits, squad
 from gpugraph.graph.motifs.shapes import ANY_LINK, instances_by_triangle, link_kinds
 from gpugraph.graph.motifs.skeleton import Links, degree, select, zero_counts
 from gpugraph.graph.rearrange import batches
