@@ -11,7 +11,8 @@ from benchmarks.measure import PAUSE_SECONDS, burst_median, reset_peak, resident
 #: A call longer than this is timed once.
 REPEATED_BELOW = 4
 HEATS = (0.5, 3)
-COLD_ALLOWANCE = 0.1
+#: A first call may import modules and start threads.
+COLD_ALLOWANCE = 0.4
 
 
 class Outcome(NamedTuple):
