@@ -18,7 +18,7 @@ N_COLUMNS = 32
 FACTORISED_BELOW = 50_000
 #: On so many nodes, the largest count is timed only against the fastest peer for the count before.
 ONE_PEER_FROM = 200_000
-WELL_CONNECTED = ("email_eu_core", "lfr_10k", "github_developers", "social_twitter", "lfr_1m")
+WELL_CONNECTED = ("email_eu_core", "lfr_10k", "github_developers", "lfr_1m")
 TINY_GAP = ("knn_plane_1k", "power_us_west", "mesh_4elt", "knn_space_60k", "road_luxembourg", "grid_1m")
 GENERATED = {
     "lfr_10k": lambda: lfr(10_000, mu=0.2, seed=5).graph,

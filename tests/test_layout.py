@@ -6,6 +6,8 @@ from pathlib import Path
 
 import pytest
 
+import gpugraph
+
 ROOT = Path(__file__).parent.parent
 LAYERS = [
     {"errors", "files", "options", "progress", "table"},
@@ -41,3 +43,9 @@ def test_the_examples_in_the_docs(page):
     text = page.read_text("utf-8").replace("```\n", "\n")
     examples = doctest.DocTestParser().get_doctest(text, {}, page.name, str(page), 0)
     assert doctest.DocTestRunner().run(examples).failed == 0
+
+
+def test_every_export_loads():
+    assert [name for name in gpugraph.__all__ if not hasattr(gpugraph, name)] == []
+    assert set(gpugraph.__all__) <= set(dir(gpugraph))
+    assert not hasattr(gpugraph, "louvian")

@@ -3,27 +3,32 @@
 import os
 import sys
 import warnings
+from importlib import import_module
 
 import typer
 
-from gpugraph.cli.classify import classify
-from gpugraph.cli.cluster import cluster
-from gpugraph.cli.communities import communities
-from gpugraph.cli.embed import embed
 from gpugraph.cli.system import demo, info
 from gpugraph.errors import BackendError, ConvergenceError, InputError, TooLargeError
 
-app = typer.Typer(
-    help="Fast, repeatable graph analytics on NVIDIA GPUs and CPUs.",
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
-for command in (communities, cluster, embed, classify, info, demo):
-    app.command()(command)
-
+#: Each is the function of that name in the module of that name.
+METHODS = ("communities", "cluster", "embed", "classify")
 _UsageError = typer.BadParameter.__base__
+
+
+def _application(asked: list[str]) -> typer.Typer:
+    """If a command is asked for, the others' methods are not loaded."""
+    app = typer.Typer(
+        help="Fast, repeatable graph analytics on NVIDIA GPUs and CPUs.",
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    for name in [name for name in asked if name in METHODS] or METHODS:
+        app.command()(getattr(import_module(f"gpugraph.cli.{name}"), name))
+    for command in (info, demo):
+        app.command()(command)
+    return app
 
 
 def main(arguments: list[str] | None = None) -> int:
@@ -32,6 +37,7 @@ def main(arguments: list[str] | None = None) -> int:
     try:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: print(f"warning: {message}", file=sys.stderr)
+            app = _application(arguments[:1])
             return app(arguments or ["--help"], prog_name="gpugraph", standalone_mode=False) or 0
     except _UsageError as error:  # type: ignore[misc]
         return _fail(error.format_message(), 2)

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
+import gpugraph
 from gpugraph.cli.common import flag
 from gpugraph.cli.run import Run
-from gpugraph.doubly_stochastic import adaptive_graph
 from gpugraph.errors import InputError
 from gpugraph.graph import Graph
 from gpugraph.graph.columns import named_ends
@@ -80,7 +80,8 @@ class GraphOrPoints(EdgeFile):
         Option(help=f"For points: each one's neighbours: {NEIGHBORS}, or 15 in sdsgc and 20 in rw-isomap."),
     ] = None
     adaptive: Annotated[
-        bool, Option("--adaptive", help="For points: weigh nearer neighbours more, as adaptive_graph does.")
+        bool,
+        Option("--adaptive", help="For points: weigh nearer neighbours more, as adaptive_graph does."),
     ] = False
     id_column: Annotated[str | None, Option(help="For points: the column that names the rows.")] = None
     no_id_column: Annotated[bool, Option("--no-id-column", help="For points: no column names them.")] = False
@@ -136,7 +137,9 @@ class GraphOrPoints(EdgeFile):
         if len(coordinates) < 2:
             raise InputError(f"{self.file}: it has one point, and neighbours take two")
         count = min(NEIGHBORS, len(coordinates) - 1) if self.neighbors is None else self.neighbors
-        g = run.compute("neighbours", adaptive_graph if self.adaptive else knn_graph, coordinates, count)
+        g = run.compute(
+            "neighbours", gpugraph.adaptive_graph if self.adaptive else knn_graph, coordinates, count
+        )
         return Graph(Parts(g.arcs(g.home), False, names))
 
     def _read_evident_edges(self) -> Graph:
