@@ -56,7 +56,7 @@ def edges(g):
         "a,b,1\nb,a,0.5\nb,c,2\n",
         "a,b,1.5\nb,c,2\nb,a,1.5\nc,b,2\n",
         "a b {'weight': 1.5}\nb c {'colour': 'red', 'weight': np.int64(2)}\n",
-        gzip.compress(b"a,b,1.5\nb,c,2\n"),
+        gzip.compress(b"a,b,1.5\nb,c,2\n", mtime=0),
     ],
     ids=repr,
 )
@@ -163,7 +163,7 @@ def test_doubt_names_the_option_that_settles_it(read, text, message, options, to
         ("a,b\nb,\n", "target is missing in line 2"),
         ("1 2\n2 3\n3 4 5\n", "line 3 has 3 columns"),
         ('a,b\nb,"c\nc,d\n', "line 2 has a quote"),
-        (gzip.compress(b"1 2\n" * 99)[:-9], "gzip data is damaged"),
+        (gzip.compress(b"1 2\n" * 99, mtime=0)[:-9], "gzip data is damaged"),
         (b"PAR1 rubbish PAR1", "Parquet data is damaged"),
         ("%%MatrixMarket matrix coordinate pattern general\n2 2 1\n1 2\n", "Matrix Market"),
     ],
