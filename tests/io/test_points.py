@@ -35,7 +35,7 @@ def read(tmp_path):
         ("x,y,cell_id\n1.5,2,9\n-3,40,4\n", [9, 4]),
         (",0,1\n0,1.5,2\n1,-3,40\n", [0, 1]),
         ("name,2020,2021\na,1.5,2\nb,-3,40\n", ["a", "b"]),
-        (gzip.compress(b"1.5,2\n-3,40\n", mtime=0, mtime=0), None),
+        (gzip.compress(b"1.5,2\n-3,40\n", mtime=0), None),
     ],
 )
 def test_layouts(read, text, names):
