@@ -23,6 +23,7 @@ from gpugraph.backend.language import (
     lane,
     lanes,
     on_cpu,
+    pick,
     prefetch,
     sync,
     team_add,
@@ -87,26 +88,33 @@ def tally(
     labels: Int32s,
     own: int,
     next_read: Int64s,
+    read_mask: int,
 ) -> tuple[int, int]:
     """Add the entries in `range(start, stop, step)` to the sums of their labels, in units of 2**shift.
 
     Returns the new count of slots that this lane has taken, and the part of the sum of the label `own`
-    that it kept to itself: most entries have that label, and lanes would queue for its slot.
-    `next_read` is an array that the caller will read at these labels.
+    that it kept out of the table: most entries have that label, and would queue for its slot.
+    The caller will read `next_read[label & read_mask]`. A prefetch beyond an array is safe, but slow.
     """
     kept = 0
     if on_cpu():
-        # Labels are gathered first. In one loop, each read would wait for the store before it.
+        # Other labels are gathered first. In one loop, each read would wait for the store before it.
         while start < stop:
-            count = min(stop - start, STAGE)
+            count = 0
+            for i in range(min(stop - start, STAGE // 2)):
+                label = int64(labels[rows.indices[start + i]])
+                table.slots[2 * count] = int32(label)
+                table.slots[2 * count + 1] = int32(i)
+                prefetch(table.sums if bits == 0 else next_read, label if bits == 0 else label & read_mask)
+                kept += pick(label == own, _weight(rows, start + i, shift), 0)
+                count += int64(label != own)
             for i in range(count):
-                table.slots[i] = labels[rows.indices[start + i]]
-                prefetch(table.sums if bits == 0 else next_read, table.slots[i])
-            for i in range(count):
-                slot = int64(table.slots[i]) if bits == 0 else slot_of(table, bits, int64(table.slots[i]))
+                label = int64(table.slots[2 * i])
+                slot = label if bits == 0 else slot_of(table, bits, label)
+                weight = _weight(rows, start + table.slots[2 * i + 1], shift)
                 table.slots[STAGE + used] = int32(slot)
-                used += int64(team_add(table.sums, slot, _weight(rows, start + i, shift)) == 0)
-            start += count
+                used += int64(team_add(table.sums, slot, weight) == 0)
+            start += STAGE // 2
     else:
         for e in range(start, stop, step):
             label = int64(labels[rows.indices[e]])

@@ -184,12 +184,13 @@ def _sum_piece(
             grouping.parts,
             own,
             table.sums,
+            0,
         )
     sync()
     origin = drafts.starts[piece] - drafts.origin
     for slot in range(lane(), table_extent(bits, used), lanes()):
         part, weight = take(table, bits, slot)
-        if weight > 0 and part != own:
+        if weight > 0:
             place = origin + team_add(drafts.lengths, piece, 1)
             drafts.indices[place] = int32(part)
             drafts.weights[place] = weight

@@ -237,8 +237,9 @@ def _best_community(
     start = rows.indptr[v]
     stop = rows.indptr[v + 1]
     bits = table_bits(table, stop - start)
+    first = start + lane()
     used, inside = tally(
-        table, bits, 0, rows, start + lane(), stop, lanes(), 0, communities.labels, own, communities.totals
+        table, bits, 0, rows, first, stop, lanes(), 0, communities.labels, own, communities.totals, -1
     )
     sync()
     shuffle = scramble(plan.salt + now, v) & ID_MASK  # breaks ties
@@ -247,9 +248,7 @@ def _best_community(
     for slot in range(lane(), table_extent(bits, used), lanes()):
         community, weight = take(table, bits, slot)
         if on_cpu() or community >= 0:
-            inside += pick(community == own, weight, 0)
             score = weight - penalty(objective, communities.totals, v, community, 0)
-            score = pick(community == own, WORST_SCORE, score)
             if plan.start == REFINE:
                 score = pick(plan.bounds[community] == plan.bounds[v], score, WORST_SCORE)
             best = pick(score + int64((community ^ shuffle) > best) > top, community ^ shuffle, best)

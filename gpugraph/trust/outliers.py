@@ -42,7 +42,7 @@ def cada(g: Any, labels: Any, *, backend: str | None = None) -> Array:
 def _score_spread(v: int, table: Table, rows: Rows, labels: Int32s, scores: Float64s) -> None:
     bits = table_bits(table, row_size(v, rows))
     start = rows.indptr[v] + lane()
-    used, _ = tally(table, bits, 0, rows, start, rows.indptr[v + 1], lanes(), 0, labels, -1, rows.weights)
+    used, _ = tally(table, bits, 0, rows, start, rows.indptr[v + 1], lanes(), 0, labels, -1, table.sums, 0)
     sync()
     most = 0
     for i in range(lane(), table_extent(bits, used), lanes()):

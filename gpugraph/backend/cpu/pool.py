@@ -63,6 +63,23 @@ def thread_count() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+class _Arenas(threading.local):
+    """Each thread keeps its scratch between routines: clearing new pages can take a quarter of a call."""
+
+    def __init__(self) -> None:
+        self._arena = np.empty(0, np.uint8), 0
+
+    def at_least(self, n_bytes: int) -> tuple[Any, int]:
+        """The memory and its address."""
+        if self._arena[0].size < n_bytes:
+            memory = np.empty(n_bytes, np.uint8)  # NumPy asks for huge pages, which are far cheaper to touch
+            self._arena = memory, memory.ctypes.data
+        return self._arena
+
+
+_arenas = _Arenas()
+
+
 class Pool:
     """Helpers that spin in compiled code while there is work, and sleep when there is none."""
 
@@ -91,9 +108,8 @@ class Pool:
 
     def call(self, routine: Compiled, arena_bytes: int, *arguments: Any) -> int:
         """Run a routine on this thread, with this pool's board."""
-        arena = np.empty(arena_bytes, np.uint8)  # NumPy asks for huge pages, which are far cheaper to touch
-        top = arena.ctypes.data
-        context = struct.pack("3q", self._board_address, top, top + arena_bytes)
+        arena, top = _arenas.at_least(arena_bytes)
+        context = struct.pack("3q", self._board_address, top, top + arena.size)
         return routine.call(context + routine.pack(*arguments), 0, 0, 0)
 
     def wake(self) -> None:

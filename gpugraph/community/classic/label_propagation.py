@@ -148,15 +148,13 @@ def _poll_neighbours(
     start = rows.indptr[v]
     stop = rows.indptr[v + 1]
     bits = table_bits(table, stop - start)
-    used, inside = tally(table, bits, 0, rows, start + lane(), stop, lanes(), 0, labels, own, table.sums)
+    used, inside = tally(table, bits, 0, rows, start + lane(), stop, lanes(), 0, labels, own, table.sums, 0)
     sync()
     shuffle = (scramble(agenda.salt - now, v) if now < 0 else agenda.salt) & ID_MASK
     top = 0
     best = -1
     for slot in range(lane(), table_extent(bits, used), lanes()):
         label, weight = take(table, bits, slot)
-        inside += pick(label == own, weight, 0)
-        weight = pick(label == own, 0, weight)
         best = pick(weight + int64(_ranked(label, shuffle) > best) > top, _ranked(label, shuffle), best)
         top = max(top, weight)
     peak = team_max(top)

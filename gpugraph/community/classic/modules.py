@@ -19,7 +19,6 @@ from gpugraph.backend.language import (
     int64,
     lane,
     lanes,
-    on_cpu,
     pick,
     prefetch,
     sync,
@@ -31,7 +30,6 @@ from gpugraph.backend.table import (
     LOOK_AHEAD,
     Rows,
     clear,
-    look_up,
     prefetch_row,
     table_bits,
     table_extent,
@@ -182,10 +180,10 @@ def _best_module(
     stop = rows.indptr[v + 1]
     bits = table_bits(table, stop - start)
     used, kept = tally(
-        table, bits, 0, rows, start + lane(), stop, lanes(), 0, communities.labels, own, ledger.borders
+        table, bits, 0, rows, start + lane(), stop, lanes(), 0, communities.labels, own, ledger.borders, -1
     )
     sync()
-    inside = team_sum(kept) + (look_up(table, bits, own) if on_cpu() else 0)
+    inside = team_sum(kept)
     degree = ledger.nodes[objective.n + v]
     index = ledger.borders[objective.n]
     if inside >= degree:
@@ -206,7 +204,7 @@ def _best_module(
     best = -1
     for slot in range(lane(), table_extent(bits, used), lanes()):
         module, weight = take(table, bits, slot)
-        if float64(weight) > least_weight and module >= 0 and module != own:
+        if float64(weight) > least_weight and module >= 0:
             cost = rise(index, 2 * (inside - weight))
             cost += _codebook_rise(objective, communities.totals, ledger, v, module, 1, degree - 2 * weight)
             best = pick(cost < least or (cost == least and (module ^ shuffle) > best), module ^ shuffle, best)
