@@ -23,8 +23,8 @@ from gpugraph.backend.language import (
 )
 
 MOST_NODES = 2**31 - 2
-#: The bits of an id that `_stable_order` has room for.
-_ID_BITS = 31
+#: The bits of an id that `stable_order` has room for, and those of a key.
+_ID_BITS, _KEY_BITS = 31, 63
 
 
 class Csr(NamedTuple):
@@ -67,32 +67,41 @@ def compress(
     backend: Backend, n: int, rows: Array, columns: Array, weights: Array | None, count_repeats: bool = True
 ) -> Csr:
     """Sort entries into rows. Repeats add up, in the order given, unless they are not to count."""
-    xp = backend.xp
+    xp, weights = backend.xp, weights if count_repeats else None
+    column_bits, place_bits = int(columns.max()).bit_length() if columns.size else 0, rows.size.bit_length()
+    is_carried = weights is not None and n.bit_length() + column_bits + place_bits <= _KEY_BITS
     keys = rows.astype(np.int64)
-    keys <<= 32
+    keys <<= column_bits
     keys |= columns
+    if is_carried:
+        keys <<= place_bits
+        keys |= xp.arange(keys.size)
     backend.sort(keys)
+    if is_carried and weights is not None:
+        weights = weights.take(keys & ((1 << place_bits) - 1))
+        keys >>= place_bits
     is_new = xp.ones(keys.size + 1, bool)
     is_new[1:-1] = keys[1:] != keys[:-1]
     counts = None
     if not is_new.all():
         keys = keys[is_new[:-1]]
         counts = xp.diff(xp.flatnonzero(is_new)) if count_repeats else None
-    indptr = xp.searchsorted(keys, xp.arange(n + 1, dtype=np.int64) << 32)
-    keys &= 0xFFFFFFFF
-    pattern = with_weights(backend, indptr, keys.astype(np.int32), None)
+    pattern = with_weights(backend, xp.full(n + 1, keys.size, np.int64), xp.empty(keys.size, np.int32), None)
+    _split_key(backend, keys.size, keys, column_bits, pattern)
     del keys
-    if weights is None or not count_repeats:
-        sums = None if counts is None else counts.astype(np.float64)
-    else:
-        sums = _sum_weights(backend, pattern, counts, rows, columns, weights)
-    return with_weights(backend, *pattern[:2], sums)
+    if weights is None:
+        weights = None if counts is None else counts.astype(np.float64)
+    elif not is_carried:
+        weights = _looked_up(backend, pattern, counts, rows, columns, weights)
+    elif counts is not None:
+        weights = _run_sums(backend, counts, weights)
+    return with_weights(backend, *pattern[:2], weights)
 
 
-def _sum_weights(
+def _looked_up(
     backend: Backend, pattern: Csr, counts: Array | None, rows: Array, columns: Array, weights: Array
 ) -> Array:
-    """Looking entries up is several times faster than sorting the weights along. Only repeats are sorted."""
+    """The entries' weights, where a key has no room for a position. Only the repeats are sorted."""
     xp = backend.xp
     places, sums = xp.empty(rows.size, np.int64), xp.empty(pattern.indices.size, weights.dtype)
     rows, columns = (backend.asarray(ids.astype(np.int32, copy=False)) for ids in (rows, columns))
@@ -102,11 +111,14 @@ def _sum_weights(
         is_repeated = counts > 1
         repeats = xp.flatnonzero(is_repeated[places])
         for shift in range(0, sums.size.bit_length(), _ID_BITS):
-            repeats = repeats[_stable_order(xp, (places[repeats] >> shift) & (2**_ID_BITS - 1))]
-        lengths = counts[is_repeated]
-        totals = xp.empty(lengths.size)
-        _sum_runs(backend, totals.size, backend.offsets(lengths, lengths.size), weights[repeats], totals)
-        sums[is_repeated] = totals
+            repeats = repeats[stable_order(xp, (places[repeats] >> shift) & (2**_ID_BITS - 1))]
+        sums[is_repeated] = _run_sums(backend, counts[is_repeated], weights[repeats])
+    return sums
+
+
+def _run_sums(backend: Backend, lengths: Array, weights: Array) -> Array:
+    sums = backend.xp.empty(lengths.size)
+    _sum_runs(backend, sums.size, backend.offsets(lengths, lengths.size), weights, sums)
     return sums
 
 
@@ -131,7 +143,7 @@ def links_of(backend: Backend, arcs: Csr) -> Csr:
     return compress_both_ways(backend, arcs.n_rows, *entries(backend, arcs))
 
 
-def _stable_order(xp: Array, ids: Array) -> Array:
+def stable_order(xp: Array, ids: Array) -> Array:
     # Sorting ids with their positions in the low bits is several times faster than a stable argsort.
     keys = ids.astype(np.uint64)
     keys <<= np.uint64(33)
@@ -173,6 +185,14 @@ def weight_at(csr: Csr, row: int, column: int) -> float:
     if place < 0:
         return 0.0
     return csr.weights[place & csr.weight_mask]
+
+
+@kernel()
+def _split_key(e: int, keys: Int64s, column_bits: int, csr: Csr) -> None:
+    """Store the column, and start the rows that begin here."""
+    csr.indices[e] = int32(keys[e] & ((1 << column_bits) - 1))
+    for row in range((keys[e - 1] >> column_bits) + 1 if e > 0 else 0, (keys[e] >> column_bits) + 1):
+        csr.indptr[row] = e
 
 
 @kernel()

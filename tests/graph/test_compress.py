@@ -5,8 +5,9 @@ from gpugraph.backend import CpuBackend
 from gpugraph.graph import csr
 
 
-@pytest.mark.parametrize("id_bits", [31, 2])
-def test_repeats_add_up_in_the_order_given(monkeypatch, id_bits):
+@pytest.mark.parametrize(("id_bits", "key_bits"), [(31, 63), (31, 0), (2, 0)])
+def test_repeats_add_up_in_the_order_given(monkeypatch, id_bits, key_bits):
+    monkeypatch.setattr(csr, "_KEY_BITS", key_bits)
     monkeypatch.setattr(csr, "_ID_BITS", id_bits)
     random, expected = np.random.default_rng(0), np.zeros((20, 30))
     rows, columns = random.integers(20, size=900), random.integers(30, size=900)
