@@ -13,6 +13,7 @@ from gpugraph.backend.kernel import kernel
 from gpugraph.backend.language import (
     Array,
     Float32s,
+    Float64s,
     Int32s,
     Int64s,
     Uint8s,
@@ -27,7 +28,6 @@ from gpugraph.backend.language import (
 )
 from gpugraph.graph.csr import Csr, row_length
 from gpugraph.graph.subgraph import listed_row_length
-from gpugraph.linalg.panels import random_panels
 
 N_TESTS = 8
 MOST_ENERGY_RATIO = 2.5
@@ -59,18 +59,36 @@ def aggregate(backend: Backend, csr: Csr, tests: Array, left_out: Array) -> tupl
     return labels, roots.size
 
 
-def independent_set(backend: Backend, csr: Csr, candidates: Array, costs: Array = None) -> Array:
-    """A mask of candidates of which no two are linked, those of low cost first (Luby, 1986)."""
-    xp, nodes = backend.xp, backend.xp.flatnonzero(candidates)
-    keys, every_edge = xp.zeros(csr.n_rows, np.int64), xp.ones(csr.indices.size, np.uint8)
-    draws = (random_panels(backend, nodes.shape, csr.n_rows) + 1) * 2**12
-    if costs is not None:
-        draws += (0xFFFF - xp.minimum(costs[nodes], 0xFFFF)) << 13
-    keys[nodes] = (draws.astype(np.int64) << 32) + nodes + 1
+def independent_set(backend: Backend, csr: Csr, costs: Array, most: int) -> Array:
+    """A mask of unlinked nodes that cost at most `most`, the cheapest first (Luby, 1986)."""
+    n = csr.n_rows
+    keys, spare = backend.xp.empty(n, np.int64), backend.xp.empty(n, np.int64)
+    _draw_key(backend, n, costs.astype(np.float64, copy=False), most, n, keys)
     for _ in range(5):
-        _choose_roots(backend, nodes.size, nodes, csr, every_edge, keys.copy(), keys)
-        nodes = nodes[keys[nodes] != ROOT]
+        _outdo_neighbours(backend, n, csr, keys, spare)
+        keys, spare = spare, keys
     return keys == ROOT
+
+
+@kernel()
+def _draw_key(v: int, costs: Float64s, most: int, salt: int, keys: Int64s) -> None:
+    """Odd nodes come before even ones, which halves a chain that is numbered in order."""
+    cost = int64(costs[v])
+    rank = ((0xFFFF - min(cost, 0xFFFF)) << 13) | ((v & 1) << 12) | (scramble(salt, v) & 0xFFF)
+    keys[v] = (rank << 32) + v + 1 if cost <= most else COVERED
+
+
+@kernel(width=row_length)
+def _outdo_neighbours(v: int, csr: Csr, keys: Int64s, after: Int64s) -> None:
+    key = keys[v]
+    if key != COVERED and key != ROOT:
+        highest = key
+        for e in range(csr.indptr[v] + lane(), csr.indptr[v + 1], lanes()):
+            highest = max(highest, keys[csr.indices[e]])
+        highest = team_max(highest)
+        key = COVERED if highest == ROOT else ROOT if highest == key else key
+    if lane() == 0:
+        after[v] = key
 
 
 def _distance(tests: Float32s, v: int, u: int) -> float:

@@ -1,19 +1,24 @@
 """Chebyshev filtering, for a normalised Laplacian whose lowest eigenvalues are not tiny.
 
-With S = L / mass, a polynomial p that is 1 at a column's Ritz value and small on [edge, 2] takes x to p(S) x.
-The recurrence runs on x - p(S) x, which is as small as x's error (Das and others, 2025).
+With S = L / mass, a polynomial p that is 1 at a column's Ritz value and small on [edge, top] takes x to
+p(S) x. The recurrence runs on x - p(S) x, which is as small as x's error (Das and others, 2025).
 """
 
 import numpy as np
 
 from gpugraph.backend import Backend
 from gpugraph.backend.kernel import panel_kernel
-from gpugraph.backend.language import Array, Int64s, Panel, Reals, lane
+from gpugraph.backend.language import Array, Int64s, Panel, Panel64, Reals, lane, real, widen
+from gpugraph.graph.csr import Csr
+from gpugraph.graph.subgraph import reordered
 from gpugraph.linalg import panels
-from gpugraph.linalg.laplacian import Matrix, outflow, row_work
+from gpugraph.linalg.lanczos import highest_value
+from gpugraph.linalg.laplacian import SINGLE_PRECISION_RANGE, Laplacian, Matrix, outflow, row_work
+from gpugraph.linalg.ordering import local_order
 from gpugraph.linalg.subspace import Subspace
 
-TOP = 2.0
+#: No eigenvalue is higher. An estimate of the highest is raised by the margin.
+TOP, MARGIN = 2.0, 0.05
 FIRST_DEGREE, MOST_DEGREE = 10, 4000
 FIRST_EDGE = 0.6
 PROBE_EDGE, PROBE_DEGREE = 0.05, 22
@@ -21,16 +26,47 @@ PROBE_EDGE, PROBE_DEGREE = 0.05, 22
 LEAST_EXPONENT = 2.5
 #: Lower eigenvectors are projected out before they can grow by e to this.
 MOST_GROWTH = 9.0
+#: So a larger correction shows that the top was too low.
+RUNAWAY = 1e5
+#: After so many steps on panels the nodes are reordered, and after twice as many the top is estimated.
+#: Neither pays on fewer entries than this.
+TUNED_AFTER, TUNED_FROM = 60, 50_000
+#: As a share of the largest weight: 32 bits serve down to this mass, and lighter weights are dropped.
+LEAST_MASS, LEAST_WEIGHT = 1e-12, 1e-24
 
 
 class ChebyshevFilter:
-    def __init__(self, space: Subspace, precision: np.dtype[np.floating]) -> None:
-        on, self.precision = space.backend, precision
-        self.laplacian, self.mass = space.laplacian.astype(precision), space.mass.astype(precision)
+    """It has its own copy of the operator, in which the nodes stand in `_order`."""
+
+    def __init__(self, space: Subspace, weight_range: float) -> None:
+        on, (links, ground) = space.backend, space.laplacian
+        is_single = weight_range <= SINGLE_PRECISION_RANGE or float(space.mass.min()) >= LEAST_MASS
+        self.precision = np.dtype(np.float32 if is_single else np.float64)
+        if is_single and weight_range * LEAST_WEIGHT > 1:  # subnormal numbers are slow
+            links = links._replace(weights=links.weights * (links.weights >= LEAST_WEIGHT))
+        self._links = links
+        self._arrange(space, on.xp.arange(ground.size))
+        self._panels = [on.panel(space.vectors.shape[1:], self.precision) for _ in range(3)]
+        self.degree, self.top, self._steps = FIRST_DEGREE, TOP, 0
+
+    def _arrange(self, space: Subspace, order: Array, links: Matrix | None = None) -> None:
+        self._order, self.mass = order, space.mass[order].astype(self.precision)
+        self.laplacian = Laplacian(links or self._links, space.laplacian.ground[order]).astype(self.precision)
         self._inverse_mass = 1 / self.mass
-        self._panels = [on.panel(space.vectors.shape[1:], precision) for _ in range(3)]
-        self._outer = None if space.outer is None else space.outer.astype(precision)
-        self.degree = FIRST_DEGREE
+        self._outer = None if space.outer is None else space.outer[order].astype(self.precision)
+
+    def _tune(self, space: Subspace, steps: int) -> None:
+        """Spend on what makes the remaining steps fewer and faster, once there seem to be many."""
+        on, before, self._steps = space.backend, self._steps, self._steps + steps
+        if self._links.indices.size < TUNED_FROM:
+            return
+        if before < TUNED_AFTER <= self._steps:
+            csr = Csr(*self._links[:4])
+            order = local_order(on, csr, space.vectors[0, :, 1:])
+            self._arrange(space, order, Matrix.of(reordered(on, csr, order)))
+        if before < 2 * TUNED_AFTER <= self._steps:
+            highest = highest_value(on, self.laplacian, self.mass, self._outer, TOP - 4 * MARGIN)
+            self.top = highest + MARGIN if highest <= TOP - 4 * MARGIN else TOP
 
     def finds_tiny_values(self, space: Subspace, enough: float) -> bool:
         """Whether `enough` eigenvalues lie below about 0.007.
@@ -56,31 +92,35 @@ class ChebyshevFilter:
     def improve(self, space: Subspace, targets: Array) -> None:
         k = targets.size
         most = self.degree = min(2 * self.degree, MOST_DEGREE)
-        highest = space.values[k - 1]
-        edge = max(space.values[-1], highest + (LEAST_EXPONENT / most) ** 2 * (TOP - highest) / 4)
-        if edge >= TOP - 1e-3:
-            edge = (max(highest, 1.9) + TOP) / 2 + 1e-3
+        self._tune(space, most * space.n_panels)
+        top, highest = self.top, space.values[k - 1]
+        edge = max(space.values[-1], highest + (LEAST_EXPONENT / most) ** 2 * (top - highest) / 4)
+        if edge >= top - 1e-3:
+            self.top = top = TOP
+            edge = (max(highest, 1.9) + top) / 2 + 1e-3 if edge >= TOP - 1e-3 else edge
         gains = np.arccosh(np.maximum(2 * space.norms[:k] / targets, 1)) * (space.norms[:k] > targets)
-        needed = np.ceil(gains / _rate(space.values[:k], edge)).astype(int)
+        needed = np.ceil(gains / _rate(space.values[:k], edge, top)).astype(int)
         degrees = [min(needed[space.columns(panel)].max(initial=0), most) for panel in range(space.n_panels)]
         # Errors just above the wanted values are removed by the rotation, if the spare columns keep up.
         degrees[k // space.width :] = [max(degrees)] * (space.n_panels - k // space.width)
         self.degree = max(*degrees, FIRST_DEGREE)
-        basis = panels.converted(space.backend, space.vectors, self.precision)
+        basis = space.backend.panel(space.vectors.shape, self.precision)
+        for vectors, copy in zip(space.vectors, basis, strict=True):
+            _gather(space.backend, len(copy), self._order, vectors, copy)
         for panel, degree in enumerate(degrees):
             if degree:
                 self._filter(space, panel, edge, degree, basis)
 
     def _filter(self, space: Subspace, panel: int, edge: float, degree: int, basis: Array) -> None:
-        on, n = space.backend, space.laplacian.n
+        on, n, top = space.backend, space.laplacian.n, self.top
         values = np.minimum(space.values[space.columns(panel)], edge)
-        lead = _rate(np.minimum(space.values, edge), edge) - _rate(values.max(), edge)
+        lead = _rate(np.minimum(space.values, edge), edge, top) - _rate(values.max(), edge, top)
         count = int((lead * degree > MOST_GROWTH).sum()) if basis is not None else 0
         pairs = (degree + 1) // 2
         period = max(int(MOST_GROWTH / lead[0] / 2), 1) if count else pairs
-        weights = on.asarray(_weights(values, edge, 2 * pairs).astype(self.precision))
+        weights = on.asarray(_weights(values, edge, top, 2 * pairs).astype(self.precision))
         residual, now, before = self._panels
-        residual[...] = space.residuals[panel]
+        _gather(on, n, self._order, space.residuals[panel], residual)
         reduced = residual if self._outer is None else on.panel(residual.shape, self.precision)
         now.fill(0)
         before.fill(0)
@@ -100,21 +140,34 @@ class ChebyshevFilter:
         for done in range(0, pairs, period):
             confine(done > 0)
             advance(min(period, pairs - done))
-        space.vectors[panel] -= now
+        if top < TOP and not float(panels.column_dots(on, self.mass, now, now).max()) < RUNAWAY**2:
+            self.top = TOP  # an eigenvalue above the estimate has grown; the next round makes up for this one
+        else:
+            _subtract(on, n, self._order, now, space.vectors[panel])
 
 
-def _rate(values: Array, edge: float) -> Array:
-    """The exponent by which one step favours these values over [edge, TOP]."""
-    return np.arccosh(1 + 2 * (edge - values) / (TOP - edge))
+def _rate(values: Array, edge: float, top: float) -> Array:
+    """The exponent by which one step favours these values over [edge, top]."""
+    return np.arccosh(1 + 2 * (edge - values) / (top - edge))
 
 
-def _weights(values: Array, edge: float, degree: int) -> Array:
+def _weights(values: Array, edge: float, top: float, degree: int) -> Array:
     """For each step and column, the weights of the last iterate, of the one before, and of the residual."""
-    rate, distance = _rate(values, edge), (TOP + edge) / 2 - values
+    rate, distance = _rate(values, edge, top), (top + edge) / 2 - values
     decay = np.exp(-2 * rate * np.arange(degree + 1)[:, None])
     momentum = (1 + decay[1]) * (1 + decay[:-1]) / (1 + decay[1:])
     momentum[0] = 1
     return np.stack([momentum * (1 + values / distance), 1 - momentum, momentum / distance], axis=1)
+
+
+@panel_kernel()
+def _gather(i: int, order: Int64s, x: Panel64, y: Panel) -> None:
+    y[i] = real(x[order[i]])
+
+
+@panel_kernel()
+def _subtract(i: int, order: Int64s, correction: Panel, x: Panel64) -> None:
+    x[order[i]] = x[order[i]] - widen(correction[i])
 
 
 @panel_kernel(width=row_work)

@@ -11,7 +11,8 @@ from gpugraph.backend.language import Array
 from gpugraph.errors import ConvergenceError
 from gpugraph.graph.csr import Csr
 from gpugraph.linalg.chebyshev import ChebyshevFilter
-from gpugraph.linalg.laplacian import Laplacian, degrees, inner_precision, scaled_links
+from gpugraph.linalg.inverse import InverseIteration
+from gpugraph.linalg.laplacian import SINGLE_PRECISION_RANGE, Laplacian, degrees, scaled_links
 from gpugraph.linalg.multigrid import SMOOTHED_RANGE, Multigrid
 from gpugraph.linalg.newton import NewtonCorrector
 from gpugraph.linalg.subspace import Corrector, Subspace, block_shape
@@ -24,6 +25,8 @@ RELATIVE, ROUNDING = 0.01, 1e-14
 #: whose entries are few beside `SMALL_GRAPH`. It also takes over if the whole block falls below `TINY`.
 BLOCKS_OF_TINY, SMALL_GRAPH, TINY = 1.2, 4e5, 3e-4
 MOST_ROUNDS = 80
+#: Up to this mean degree, elimination is tried first.
+SPARSE = 2.8
 
 
 class Pairs(NamedTuple):
@@ -77,19 +80,25 @@ def _dense_pairs(backend: Backend, laplacian: Laplacian, mass: Array, k: int) ->
 
 
 def _corrector(space: Subspace, normalized: bool, weight_range: float) -> Corrector:
+    n_entries, multigrid = space.laplacian.links.indices.size, None
+    if space.is_floating and weight_range <= SINGLE_PRECISION_RANGE:
+        if n_entries <= SPARSE * space.laplacian.n or not normalized:
+            multigrid = _multigrid(space, weight_range)
+        if multigrid and multigrid.is_exact:
+            return InverseIteration(space, multigrid)
     if normalized:
-        polynomial = ChebyshevFilter(space, inner_precision(weight_range))
-        enough = BLOCKS_OF_TINY * space.size + SMALL_GRAPH / (space.laplacian.links.indices.size + 1)
+        polynomial = ChebyshevFilter(space, weight_range)
+        enough = BLOCKS_OF_TINY * space.size + SMALL_GRAPH / (n_entries + 1)
         if space.outer is not None or not polynomial.finds_tiny_values(space, enough):
             return polynomial
-    return _newton(space, weight_range)
+    return NewtonCorrector(space, multigrid or _multigrid(space, weight_range))
 
 
-def _newton(space: Subspace, weight_range: float) -> Corrector:
+def _multigrid(space: Subspace, weight_range: float) -> Multigrid:
     laplacian = space.laplacian
     if weight_range > SMOOTHED_RANGE:  # values below rounding must not swamp the others
         laplacian = Laplacian(laplacian.links, laplacian.ground + ROUNDING * space.mass)
-    return NewtonCorrector(space, Multigrid(space.backend, laplacian, weight_range))
+    return Multigrid(space.backend, laplacian, weight_range)
 
 
 def iterate(space: Subspace, k: int, tol: float, normalized: bool, weight_range: float) -> None:
@@ -105,6 +114,6 @@ def iterate(space: Subspace, k: int, tol: float, normalized: bool, weight_range:
             return
         progress.report(f"{done.sum()} of {k} eigenpairs found")
         if isinstance(corrector, ChebyshevFilter) and space.values[-1] < TINY:
-            corrector = _newton(space, weight_range)
+            corrector = NewtonCorrector(space, _multigrid(space, weight_range))
         corrector.improve(space, targets)
     raise ConvergenceError(f"only {done.sum()} of {k} eigenpairs converged; try a larger tol or a larger k")

@@ -1,4 +1,4 @@
-"""The next multigrid level: an interpolation P from it, and the Laplacian P'LP."""
+"""The next multigrid level by aggregation: an interpolation P from it, and the Laplacian P'LP."""
 
 from typing import Any, NamedTuple
 
@@ -41,16 +41,6 @@ class Coarsening:
         self._unjoined = (~joined).astype(np.float64)
         copying = Matrix(backend.offsets(joined, fine.n), labels[joined], backend.xp.ones(1), 0, 0)
         self._copying = copying.to_sparse(backend, count)
-
-    def by_elimination(self, inverse_diagonal: Array) -> Coarse:
-        """The Schur complement, exact if no two of the nodes that go are linked."""
-        up = self._relaxed(inverse_diagonal * self._unjoined)
-        up.eliminate_zeros()
-        links = Matrix.from_sparse(self._copying.T.tocsr() @ self._negated @ up)
-        down = Matrix.from_sparse(up.T.tocsr())
-        return Coarse(
-            Laplacian(links, times(self.backend, down, self.fine.ground)), Matrix.from_sparse(up), down
-        )
 
     def by_copying(self) -> Coarse:
         return self._product(self._copying, self._unjoined)

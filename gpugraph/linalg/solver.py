@@ -1,5 +1,6 @@
 """Linear systems in a graph's Laplacian."""
 
+from collections.abc import Iterator
 from functools import cached_property
 from itertools import islice
 from typing import Any
@@ -108,9 +109,19 @@ def _as_mask(grounded: Any, n: int) -> Array:
 
 
 class Solver:
-    """Solves L x = b on a backend's arrays, with x held at 0 where `grounded` is true."""
+    """Solves L x = b on a backend's arrays, with x held at 0 where `grounded` is true.
 
-    def __init__(self, backend: Backend, links: Csr, grounded: Array = None) -> None:
+    For a few `columns` in all, they are the trial of the diagonal. `components` are those of `components_of`.
+    """
+
+    def __init__(
+        self,
+        backend: Backend,
+        links: Csr,
+        grounded: Array = None,
+        columns: float = np.inf,
+        components: tuple[Array, Array] | None = None,
+    ) -> None:
         xp, self.backend = backend.xp, backend
         ground = xp.zeros(links.n_rows)
         self._free: Array = slice(None)
@@ -123,10 +134,11 @@ class Solver:
         self._ones = xp.ones(links.n_rows)
         linked, _, self._lengths = degrees(backend, matrix)
         self._diagonal = linked + self.laplacian.ground
-        self._means = _Means(backend, links, ground)
+        self._means = _Means(backend, *(components or components_of(backend, links)), ground)
         self.preconditioner = Multigrid(backend, self.laplacian, self._range, coarsen=False)
         is_stringy = self._means.largest > LONG and float((self._lengths <= 2).mean()) > CHAINS
-        if (is_stringy and grounded is None) or not self._diagonal_serves():
+        self._is_untried = columns <= panels.WIDTHS[0]
+        if (is_stringy and grounded is None) or not (self._is_untried or self._diagonal_serves()):
             self.preconditioner = self._multigrid
 
     @cached_property
@@ -144,8 +156,7 @@ class Solver:
         self._means.remove(b)
         start = self._norms(self._ones, b).max()
         steps = self._method(self.preconditioner, shape[1]).steps(on.xp.zeros(shape), b, 1e-4 * start)
-        taken = enumerate(islice(steps, max(PROBE)), 1)
-        return all(norms.max() <= PROBE[step] * start for step, norms in taken if step in PROBE)
+        return _passes_trial(steps, start)
 
     def solve(self, b: Array, tol: float) -> Array:
         on, n = self.backend, self.laplacian.n
@@ -176,7 +187,11 @@ class Solver:
             is_diagonal = not method.preconditioner.coarsens
             aims = np.maximum(0.7 * target, MOST_GAIN[method.precision.itemsize] * left)
             most = MOST_DIAGONAL_STEPS if is_diagonal else MOST_STEPS
-            reached = sum(1 for _ in islice(method.steps(x, residual, aims), most)) < most
+            steps, is_trial = (
+                method.steps(x, residual, aims),
+                is_diagonal and self._is_untried and left is start,
+            )
+            reached = (not is_trial or _passes_trial(steps, start)) and len([*islice(steps, most)]) < most
             self._means.remove(x)
             multiply(on, len(x), *self.laplacian, self._ones, no_shifts, x, residual)
             on.xp.subtract(b, residual, out=residual)
@@ -200,12 +215,16 @@ class Solver:
         return np.sqrt(to_host(panels.column_dots(self.backend, weights, x, x)))
 
 
+def _passes_trial(steps: Iterator[Array], start: Array) -> bool:
+    taken = enumerate(islice(steps, max(PROBE)), 1)
+    return all((norms <= PROBE[step] * start).all() for step, norms in taken if step in PROBE)
+
+
 class _Means:
     """The null space: the constants on each component that has no ground."""
 
-    def __init__(self, backend: Backend, links: Csr, ground: Array) -> None:
-        xp, n, self.backend = backend.xp, links.n_rows, backend
-        labels, sizes = components_of(backend, links)
+    def __init__(self, backend: Backend, labels: Array, sizes: Array, ground: Array) -> None:
+        xp, n, self.backend = backend.xp, labels.size, backend
         shares = -1 / sizes
         shares[labels[ground > 0]] = 0
         self._needed, self.largest = bool(shares.any()), int(sizes[:1].sum())

@@ -80,4 +80,4 @@ def _choose(backend: Backend, pattern: Any) -> Array:
     csr = Csr(*Matrix.from_sparse(pattern)[:4])
     counts = xp.diff(csr.indptr)
     most = min(n // NODES_PER_NEIGHBOUR, int(xp.sort(counts)[n // 3]) + 1)
-    return independent_set(backend, csr, counts <= most, counts)
+    return independent_set(backend, csr, counts, most)

@@ -12,13 +12,14 @@ from gpugraph.errors import ConvergenceError
 from gpugraph.graph import Graph
 from gpugraph.graph.components import components_of
 from gpugraph.graph.csr import Csr
-from gpugraph.linalg.laplacian import EFFORT, Matrix, times, volumes_of
+from gpugraph.linalg.laplacian import EFFORT, Matrix, membership, times, volumes_of
 from gpugraph.linalg.panels import WIDTHS
 from gpugraph.linalg.solver import Solver
+from gpugraph.walks.elimination import ENTRY_COST
 from gpugraph.walks.inverse import Inverse
 
-#: Solving for one column costs about this many dense operations for each entry and node.
-SOLVE_COST = 3000
+#: Solving for one column costs about this many dense operations for each node, and for each entry.
+SOLVE_COSTS = 25_000, 100
 MOST_DENSE_NODES = 8000
 #: With weights further apart, a small residual no longer means that small values are right.
 EVEN_RANGE = 1e6
@@ -31,14 +32,11 @@ class Network:
         self.backend, self.links, self.n = backend, links, links.n_rows
         self.degrees = volumes_of(backend, links)
         self.labels, self.sizes = components_of(backend, links)
+        self._solver: Solver | None = None
 
     @cached_property
     def _members(self) -> Matrix:
-        """A row for each component, that begins with its heaviest node."""
-        xp = self.backend.xp
-        order = xp.lexsort(xp.stack([-self.degrees, self.labels.astype(np.float64)]))
-        starts = self.backend.offsets(self.sizes, self.sizes.size)
-        return Matrix(starts, order.astype(np.int32), xp.ones(1), 0, self.n - 1)
+        return membership(self.backend, self.labels, self.sizes)
 
     def totals(self, values: Array) -> Array:
         """For each node, the sum over its component."""
@@ -53,14 +51,13 @@ class Network:
         weights = self.links.weights
         return float(weights.max()) > EVEN_RANGE * float(weights.min())
 
-    @cached_property
-    def _solver(self) -> Solver:
-        return Solver(self.backend, self.links)
-
     def potentials(self, currents: Array, tol: float) -> Array:
         """What uneven weights give has to be checked, so there a solver that stalls gives zeros."""
         try:
             with progress.listening(lambda _: None):
+                if self._solver is None:
+                    components = self.labels, self.sizes
+                    self._solver = Solver(self.backend, self.links, None, currents.shape[1], components)
                 return self._solver.solve(currents, tol)
         except ConvergenceError:
             if not self.is_uneven:
@@ -68,7 +65,10 @@ class Network:
             return self.backend.xp.zeros(currents.shape)
 
     def inverse(self) -> Inverse:
-        return Inverse(self.backend, self.links, self._members.indices[self._members.indptr[:-1]], True)
+        """Grounded at the heaviest node of each component."""
+        xp = self.backend.xp
+        order = xp.lexsort(xp.stack([-self.degrees, self.labels.astype(np.float64)]))
+        return Inverse(self.backend, self.links, order[self._members.indptr[:-1]].astype(np.int32), True)
 
     def keep_apart(self, rows: slice, block: Array, value: float) -> None:
         """Set the entries between components, in some rows of a table."""
@@ -79,7 +79,8 @@ class Network:
 def prefers_table(backend: Backend, arcs: Csr, columns: int) -> bool:
     """Whether all pairs cost less than solving for this many columns."""
     n = arcs.n_rows
-    is_cheaper = n**3 <= SOLVE_COST * (columns + 16) * (n + arcs.indices.size)
+    solve = SOLVE_COSTS[0] * n + SOLVE_COSTS[1] * arcs.indices.size
+    is_cheaper = n**3 + ENTRY_COST * arcs.indices.size <= (columns + 16) * solve
     return is_cheaper and n <= MOST_DENSE_NODES and 32 * n * n < backend.free_memory()
 
 

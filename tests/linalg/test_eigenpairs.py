@@ -6,13 +6,23 @@ from hypothesis import strategies as st
 
 import gpugraph as gg
 from benchmarks.suite import grid
-from gpugraph.linalg import connected
+from gpugraph.linalg import chebyshev, connected, ordering
 from tests.support.graphs import graphs, karate, random_graph, real_graph
 from tests.support.spectra import FAMILIES, assert_lowest_pairs, family, glued
 
 
-@pytest.fixture(params=["polynomial", "multigrid", "unnormalized"])
+def tune_at_once(monkeypatch):
+    monkeypatch.setattr(chebyshev, "TUNED_FROM", 0)
+    monkeypatch.setattr(chebyshev, "TUNED_AFTER", 10)
+    monkeypatch.setattr(ordering, "BLOCK_BITS", 5)
+
+
+@pytest.fixture(params=["polynomial", "tuned polynomial", "multigrid", "unnormalized"])
 def normalized(request, monkeypatch):
+    if "polynomial" in request.param:
+        monkeypatch.setattr(connected, "SPARSE", 0)
+    if request.param == "tuned polynomial":
+        tune_at_once(monkeypatch)
     if request.param == "multigrid":
         monkeypatch.setattr(connected.ChebyshevFilter, "finds_tiny_values", lambda *_: True)
     return request.param != "unnormalized"
@@ -60,6 +70,48 @@ def test_a_large_grid_has_its_double_values():
 def test_a_real_graph_with_dangling_parts(normalized):
     g = real_graph("email_eu_core")[0]
     assert_lowest_pairs(g, gg.laplacian_eigenpairs(g, 28, normalized=normalized), normalized)
+
+
+@pytest.mark.parametrize("estimate", [0.3, 1.0, 1.4])
+def test_the_filter_recovers_from_too_low_an_estimate_of_the_top(monkeypatch, estimate):
+    tune_at_once(monkeypatch)
+    monkeypatch.setattr(chebyshev, "highest_value", lambda *_: estimate)
+    g = random_graph(600, 3000)
+    assert_lowest_pairs(g, gg.laplacian_eigenpairs(g, 5))
+
+
+@pytest.mark.parametrize("width", [1, 0.05])
+def test_gaussian_weights_that_32_bits_cannot_hold(width, normalized):
+    points = np.random.default_rng(0).uniform(0, 4, (400, 2))
+    g = gg.Graph(np.exp(-((points[:, None] - points) ** 2).sum(axis=2) / width))
+    assert_lowest_pairs(g, gg.laplacian_eigenpairs(g, 5, normalized=normalized), normalized)
+
+
+@pytest.mark.parametrize("bridge", [1e-6, 1e-10, 1e-13])
+def test_a_tiny_value_below_large_ones(bridge, normalized):
+    src, dst, ones = random_graph(300, 9000).edges()
+    g = gg.Graph.from_edges(
+        np.r_[src, src + 300, 0], np.r_[dst, dst + 300, 301], np.r_[ones, ones, 4 * bridge]
+    )
+    assert_lowest_pairs(g, gg.laplacian_eigenpairs(g, 6, normalized=normalized), normalized)
+
+
+@pytest.mark.parametrize("normalized", [True, False])
+@pytest.mark.parametrize("k", [2, 40])
+@pytest.mark.parametrize(
+    "graph",
+    [
+        nx.star_graph(500),
+        nx.balanced_tree(3, 5),
+        nx.random_labeled_tree(700, seed=0),
+        nx.cycle_graph(600),
+        nx.connected_watts_strogatz_graph(600, 2, 0.1, seed=0),
+        nx.circular_ladder_graph(300),
+    ],
+)
+def test_graphs_that_elimination_solves(graph, k, normalized):
+    g = gg.Graph(graph)
+    assert_lowest_pairs(g, gg.laplacian_eigenpairs(g, k, normalized=normalized), normalized)
 
 
 def test_a_tight_tolerance(normalized):

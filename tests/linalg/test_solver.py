@@ -79,6 +79,28 @@ def test_multigrid_needs_few_steps_and_meets_the_tolerance(name):
     assert "multigrid" in repr(outer)
 
 
+@pytest.mark.parametrize("grounded", [None, [0, 9]])
+@given(st.integers(150, 400), st.integers(0, 60), st.integers(0, 99))
+def test_elimination_solves_a_tree_with_few_cycles_in_one_step(grounded, n, n_cycles, seed):
+    rng = np.random.default_rng(seed)
+    src, dst = np.r_[1:n, rng.integers(n, size=n_cycles)], rng.integers(np.r_[1:n, [n] * n_cycles])
+    g = gg.Graph.from_edges(src, dst, rng.lognormal(size=src.size))
+    inner = gg.LaplacianSolver(g, grounded=grounded)._solver
+    b = rng.normal(size=(inner.laplacian.n, 4))
+    inner._means.remove(b)
+    assert next(inner._method(inner._multigrid, 4).steps(0 * b, b)).max() < 1e-10
+
+
+def test_a_few_columns_are_their_own_trial_of_the_diagonal(monkeypatch):
+    monkeypatch.setattr(solver, "MOST_DIAGONAL_STEPS", 10**6)
+    for g, is_slow in ((grid(60), True), (random_graph(3600, 30_000), False)):
+        on, b = g.backend("cpu"), right_hand_sides(3600, 4)
+        inner = solver.Solver(on, g.links(on), columns=4)
+        x, expected = inner.solve(b, 1e-10), gg.LaplacianSolver(g).solve(b, tol=1e-10)
+        assert (abs(x - expected).max(axis=0) <= 1e-7 * abs(expected).max(axis=0)).all()
+        assert ("_multigrid" in vars(inner)) == is_slow
+
+
 def test_multigrid_takes_over_from_a_diagonal_that_is_too_slow(monkeypatch):
     g, b = family("path"), right_hand_sides(400)
     monkeypatch.setattr(solver, "PROBE", {1: np.inf})

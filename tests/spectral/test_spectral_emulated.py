@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import gpugraph as gg
-from gpugraph.linalg import connected, laplacian, multigrid, panels
+from gpugraph.linalg import chebyshev, connected, laplacian, multigrid, ordering, panels
 from tests.support.graphs import random_graph
 from tests.support.kernels import launchers_in
 from tests.support.spectra import dense_laplacian
@@ -18,6 +18,10 @@ def test_every_kernel_gives_the_cpus_answer(emulate, monkeypatch):
     monkeypatch.setattr(laplacian, "ENTRIES_PER_UNIT", 1)
     monkeypatch.setattr(panels, "WIDTHS", (2,))
     monkeypatch.setattr("gpugraph.linalg.subspace.LEAST_SPARE", 2)
+    monkeypatch.setattr("gpugraph.backend.cuda.teams.WIDTH_PER_LANE", 3)
+    monkeypatch.setattr(chebyshev, "TUNED_FROM", 0)
+    monkeypatch.setattr(chebyshev, "TUNED_AFTER", 1)
+    monkeypatch.setattr(ordering, "BLOCK_BITS", 3)
     backend, host = emulate(), random_graph(28, 60, weighted=True, hub=27)
     backend.emulator.switch_chance = 0.02
     g = gg.Graph.from_edges(*map(backend.asarray, host.edges()))
@@ -29,6 +33,8 @@ def test_every_kernel_gives_the_cpus_answer(emulate, monkeypatch):
         )
 
     monkeypatch.setattr("gpugraph.linalg.solver.PROBE", {1: 0})
+    for name in ("DENSE_WORK", "MOST_LINKS"):  # or elimination would leave nothing to aggregate
+        monkeypatch.setattr(multigrid, name, 0)
     b = np.arange(28.0)
     x = gg.LaplacianSolver(g, grounded=[3]).solve(backend.asarray(b), tol=1e-4)
     assert np.allclose(x.get(), gg.LaplacianSolver(host, grounded=[3], backend="cpu").solve(b), rtol=1e-3)
