@@ -8,7 +8,16 @@ import numpy as np
 from gpugraph import progress
 from gpugraph.backend import Backend, backend_of, choose
 from gpugraph.backend.kernel import kernel
-from gpugraph.backend.language import Array, Float64s, lane, lanes, team_max_float, team_sum, team_sum_float
+from gpugraph.backend.language import (
+    Array,
+    Float64s,
+    fabs,
+    lane,
+    lanes,
+    team_max_float,
+    team_sum,
+    team_sum_float,
+)
 from gpugraph.doubly_stochastic.adaptive import adaptive_links
 from gpugraph.doubly_stochastic.result import SoftPartition
 from gpugraph.doubly_stochastic.starts import factor_of
@@ -139,8 +148,8 @@ def _start(backend: Backend, points: Array, n_neighbors: int) -> tuple[Array, Ar
 
 
 def _links(backend: Backend, weights: Array) -> Csr:
-    rows, columns = (ids.astype(np.int32) for ids in (weights > ROUNDING).nonzero())
-    return compress(backend, len(weights), rows, columns, weights[rows, columns])
+    places = backend.xp.flatnonzero(weights > ROUNDING)
+    return compress(backend, len(weights), *divmod(places, len(weights)), weights.take(places))
 
 
 def _row_width(v: int, state: _State) -> int:
@@ -151,18 +160,26 @@ def _row_width(v: int, state: _State) -> int:
 def _project_row(v: int, state: _State, norms: Float64s, pressure: float, penalty: float) -> None:
     """From the eigenvectors' products in `rows`, to the row's best weights: on the simplex, with no loop.
 
-    A threshold rises until it drops no more entries (Michelot).
+    A threshold rises until it drops no more entries (Michelot). It starts from that of the last sweep's
+    entries, since no set of them gives too high a one.
     """
     n = state.n
     top = -1e308
+    count = 0
+    total = 0.0
     for j in range(lane(), n, lanes()):
         e = v * n + j
         gain = pressure * (state.rows[e] - norms[j] / 2) - state.costs[e] / 2
         state.rows[e] = (gain + penalty * state.weights[e] - state.multipliers[e]) / (1 + penalty)
         if j != v:
             top = max(top, state.rows[e])
+            if state.weights[e] > 0.0:
+                count += 1
+                total += state.rows[e]
     top = team_max_float(top)
-    threshold = -1.0
+    count = team_sum(count)
+    total = team_sum_float(total)
+    threshold = max((total - 1.0) / count - top - 1e-9 * (1.0 + fabs(top)), -1.0) if count > 0 else -1.0
     before = n + 1
     count = n
     while count < before:

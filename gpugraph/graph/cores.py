@@ -6,7 +6,8 @@ import numpy as np
 
 from gpugraph.backend import Backend, is_cugraph
 from gpugraph.backend.kernel import kernel, routine
-from gpugraph.backend.language import Array, Int32s, Int64s, atomic_add, int32, int64, lane, lanes
+from gpugraph.backend.language import Array, Int32s, Int64s, atomic_add, int32, int64, lane, lanes, prefetch
+from gpugraph.backend.table import LOOK_AHEAD
 from gpugraph.graph.csr import Csr, loop_weights, row_length
 from gpugraph.graph.cugraph import handed_over
 from gpugraph.graph.graph import as_graph
@@ -37,16 +38,19 @@ def core_number(g: Any, *, backend: str | None = None) -> Array:
 def _core_numbers(backend: Backend, links: Csr) -> Array:
     xp, n = backend.xp, links.n_rows
     degrees = (xp.diff(links.indptr) - (loop_weights(backend, links) > 0)).astype(np.int32)
-    peeling = Peeling(degrees, xp.empty(n, np.int32), xp.zeros(1, np.int64))
+    peeling = Peeling(degrees, xp.zeros(n + LOOK_AHEAD, np.int32), xp.zeros(1, np.int64))
     cores = xp.empty(n, np.int32)
-    left = xp.arange(n, dtype=np.int32)
-    while left.size:
-        k = int((left_degrees := degrees[left]).min())
-        frontier = left[left_degrees == k]
+    nodes, n_left, k = xp.arange(n, dtype=np.int32), n, -1
+    while n_left:
+        if 2 * n_left < nodes.size:
+            nodes = nodes[degrees.take(nodes) > k]
+        excess = (degrees.take(nodes) - np.int32(k + 1)).view(np.uint32)  # huge for those already peeled
+        least = int(excess.min())
+        frontier, k = nodes[excess == least], k + 1 + least
         peeling.queue[: frontier.size] = frontier
         peeling.length.fill(frontier.size)
-        cores[peeling.queue[: _peel_shell(backend, links, peeling, k)]] = k
-        left = left[degrees[left] > k]
+        shell = peeling.queue[: _peel_shell(backend, links, peeling, k)]
+        cores[shell], n_left = k, n_left - shell.size
     return cores
 
 
@@ -67,6 +71,8 @@ def _peel_width(i: int, links: Csr, peeling: Peeling, first: int) -> int:
 
 @kernel(width=_peel_width, contended=True)
 def _peel(i: int, links: Csr, peeling: Peeling, k: int, first: int) -> None:
+    prefetch(links.indptr, peeling.queue[first + i + LOOK_AHEAD])
+    prefetch(links.indices, links.indptr[peeling.queue[first + i + LOOK_AHEAD // 2]])
     v = peeling.queue[first + i]
     for e in range(links.indptr[v] + lane(), links.indptr[v + 1], lanes()):
         u = links.indices[e]

@@ -51,7 +51,7 @@ def row_length(v: int, csr: Csr) -> int:
 
 
 def with_weights(backend: Backend, indptr: Array, indices: Array, weights: Array | None) -> Csr:
-    if weights is None or bool((weights == 1).all()):
+    if weights is None or all(bool((some == 1).all()) for some in (weights[:4096], weights)):
         return Csr(indptr, indices, backend.xp.ones(1), 0)
     return Csr(indptr, indices, weights, -1)
 

@@ -98,7 +98,7 @@ class Multigrid:
         going = independent_set(on, Csr(*links[:4]), lengths, most)
         if (count := int(on.xp.count_nonzero(going))) < least:
             return None
-        labels = on.xp.where(going, np.int32(-1), (~going).cumsum(dtype=np.int32) - np.int32(1))
+        labels = on.xp.where(going, np.int32(-1), on.offsets(~going, n)[:-1].astype(np.int32))
         steps = self._reciprocal(diagonal) * going
         coarse = eliminated(on, links, Fine(labels, lengths, steps, laplacian.ground), n - count)
         self.levels.append(Level(None, [steps], coarse.up, coarse.down))

@@ -102,11 +102,21 @@ def _weigh_rows(
     own = labels[v]
     within = 0.0
     strength = 0.0
-    for e in range(csr.indptr[v] + lane(), csr.indptr[v + 1], lanes()):
-        u = csr.indices[e]
-        times = pick(u == v, loop_times, 1)
-        strength += csr.weights[e & csr.weight_mask] * float64(times)
-        within += csr.weights[e & csr.weight_mask] * float64(pick(labels[u] == own, times, 0))
+    if csr.weight_mask == 0:  # counting is three times as fast
+        loops = 0
+        mates = 0
+        for e in range(csr.indptr[v] + lane(), csr.indptr[v + 1], lanes()):
+            loops += int64(csr.indices[e] == v)
+            mates += int64(labels[csr.indices[e]] == own)
+        loops *= loop_times - 1
+        within = csr.weights[0] * float64(mates + loops)
+        strength = csr.weights[0] * float64(pick(lane() == 0, row_length(v, csr), 0) + loops)
+    else:
+        for e in range(csr.indptr[v] + lane(), csr.indptr[v + 1], lanes()):
+            u = csr.indices[e]
+            times = pick(u == v, loop_times, 1)
+            strength += csr.weights[e] * float64(times)
+            within += csr.weights[e] * float64(pick(labels[u] == own, times, 0))
     within = team_sum_float(within)
     strength = team_sum_float(strength)
     if lane() == 0:

@@ -15,6 +15,7 @@ from gpugraph.backend.base import Backend, Item, Launch, Result, to_host
 from gpugraph.backend.cpu import crew
 from gpugraph.backend.cpu.crew import SHARED_FROM
 from gpugraph.backend.cpu.loader import load
+from gpugraph.backend.cpu.offsets import summer_of
 from gpugraph.backend.cpu.pool import call_with_helpers, thread_count
 from gpugraph.backend.cpu.tables import new_table
 from gpugraph.backend.kernel import Kernel, QueueLength, Routine
@@ -137,6 +138,14 @@ class CpuBackend(Backend):
         while len(runs) < self.threads and runs[0].size >= SORTED_APART_FROM:
             runs = [half for halves in self.map(_halved, runs) for half in halves]
         list(self.map(lambda _, run: run.sort(), runs))
+
+    def offsets(self, counts: Array, size: int) -> Array:
+        counts = counts.view(np.uint8) if counts.dtype == bool else counts
+        if counts.size != size or not (add_up := summer_of(counts)):
+            return super().offsets(counts, size)
+        offsets = np.empty(size + 1, np.int64)
+        add_up(self, 1, counts, size, offsets)
+        return offsets
 
     def table(self, widest: int, n_keys: int) -> Table:
         return new_table(self, self.threads, widest, n_keys)

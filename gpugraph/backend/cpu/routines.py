@@ -13,6 +13,7 @@ from numba import types
 from gpugraph.backend.cpu import crew, intrinsics
 from gpugraph.backend.cpu.crew import SHARED_FROM, THREADS, call_entry, share
 from gpugraph.backend.cpu.intrinsics import item_size, on_stack, pointer
+from gpugraph.backend.cpu.offsets import write_offsets
 from gpugraph.backend.cpu.tables import new_table
 from gpugraph.backend.kernel import Function, Kernel, Program, blank
 from gpugraph.backend.language import Array, Int64s, Table, int64
@@ -67,11 +68,7 @@ def _zeros(backend: Int64s, size: int, dtype: Any) -> Array:
 
 def _offsets(backend: Int64s, counts: Array, size: int) -> Int64s:
     offsets = _empty(backend, size + 1, int64)
-    total = 0
-    for i in range(size):
-        offsets[i] = total
-        total += counts[i]
-    offsets[size] = total
+    write_offsets(counts, size, offsets)
     return offsets
 
 
