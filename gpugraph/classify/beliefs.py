@@ -1,6 +1,5 @@
 """Loopy belief propagation (Pearl, 1988; Yedidia, Freeman and Weiss, 2003)."""
 
-import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,7 +12,7 @@ from gpugraph.classify.balanced import BalancedMessages
 from gpugraph.classify.compatibility import as_weights, estimated_compatibility, given_compatibility
 from gpugraph.classify.known import known_labels, one_hot
 from gpugraph.classify.linearised import LinearBeliefs
-from gpugraph.classify.messages import FLOOR, Evidence, Messages
+from gpugraph.classify.messages import LOG_FLOOR, Evidence, Messages
 from gpugraph.classify.result import Classification, Guess
 from gpugraph.classify.sums import Components, normalised, require_rows
 from gpugraph.errors import InputError
@@ -143,7 +142,7 @@ def _logs(weights: Array) -> Array:
 def _edge_logs(links: Csr, compatibility: Array) -> Array:
     logs = _logs(compatibility)
     heaviest = float(links.weights.max())
-    if heaviest > 1 and heaviest * logs[compatibility > 0].min() < math.log(FLOOR):
+    if heaviest > 1 and heaviest * logs[compatibility > 0].min() < LOG_FLOOR:
         raise InputError(
             f"compatibility to the power of the weight {heaviest:g} is too extreme to compute with;"
             " scale the weights down"

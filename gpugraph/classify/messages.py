@@ -33,6 +33,7 @@ from gpugraph.linalg import panels
 
 #: Stands for 0 in a compatibility matrix whose largest entry is 1. Its square is still a normal float.
 FLOOR = 1e-140
+LOG_FLOOR = math.log(FLOOR)
 #: A change is measured relative to the probability that changes, or to this if that is less.
 NEGLIGIBLE = 1e-12
 LONGEST_RUN = 32
@@ -100,8 +101,8 @@ class Messages:
             evidence,
         )
         weights, kinds = xp.unique(links.weights, return_inverse=True)
-        least = max(float(weights[-1]) * logs.min(), math.log(FLOOR)) - math.log(q)
-        self._runs = _cut_into_runs(backend, links, evidence.codes, math.log(FLOOR) / least)
+        least = max(float(weights[-1]) * logs.min(), LOG_FLOOR) - math.log(q)
+        self._runs = _cut_into_runs(backend, links, evidence.codes, LOG_FLOOR / least)
         rows = (links.indices.size, self._runs.starts.size) * 2
         require_rows(backend, sum(rows) + 4 * n, self._shape.pitch)
         self._old, self._products, self._new, self._drifts = (
@@ -152,10 +153,11 @@ class Messages:
         self, weights: Array, kinds: Array, mask: int, first: int, origin: int
     ) -> tuple[Powers, Array]:
         xp, (q, _, pitch) = self._backend.xp, self._shape
-        powers = xp.exp((weights[:, None, None] * self._logs).clip(math.log(FLOOR), None))
-        tables = self._backend.panel((weights.size, q, pitch), np.float64)
-        tables[:, :, :q], tables[:, :, q:] = powers, 1
-        row_sums = powers.reshape(-1, q) @ xp.ones(q)
+        tables, row_sums = (
+            self._backend.panel((weights.size, q, pitch), np.float64),
+            xp.empty(weights.size * q),
+        )
+        _raise(self._backend, weights.size, weights, self._logs, self._shape, tables, row_sums)
         return Powers(kinds, mask, row_sums, first, origin), tables.reshape(-1, self._width)
 
 
@@ -168,6 +170,25 @@ def _cut_into_runs(backend: Backend, links: Csr, codes: Array, longest: float) -
     nodes = xp.searchsorted(firsts, runs, "right") - 1
     starts = links.indptr[nodes] + (runs - firsts[nodes]) * length
     return Runs(firsts, starts, xp.minimum(starts + length, links.indptr[nodes + 1]))
+
+
+@kernel()
+def _raise(
+    i: int, weights: Float64s, logs: Float64s, shape: Shape, tables: Float64s, row_sums: Float64s
+) -> None:
+    """The compatibility matrix to the power of a weight, padded with ones."""
+    for a in range(shape.q):
+        row = (i * shape.q + a) * shape.pitch
+        total = 0.0
+        for b in range(shape.q):
+            if b < a and logs[a * shape.q + b] == logs[b * shape.q + a]:
+                tables[row + b] = tables[(i * shape.q + b) * shape.pitch + a]
+            else:
+                tables[row + b] = exp(max(weights[i] * logs[a * shape.q + b], LOG_FLOOR))
+            total += tables[row + b]
+        for b in range(shape.q, shape.pitch):
+            tables[row + b] = 1.0
+        row_sums[i * shape.q + a] = total
 
 
 @panel_kernel()
