@@ -24,6 +24,8 @@ FIRST_EDGE = 0.6
 PROBE_EDGE, PROBE_DEGREE = 0.05, 22
 #: The filter separates the wanted values from the edge by at least this exponent, even if they coincide.
 LEAST_EXPONENT = 2.5
+#: Values closer than this share of that gap may be one repeated value, so a wide gap is tried, once.
+COINCIDENT = 0.1
 #: Lower eigenvectors are projected out before they can grow by e to this.
 MOST_GROWTH = 9.0
 #: So a larger correction shows that the top was too low.
@@ -47,7 +49,7 @@ class ChebyshevFilter:
         self._links = links
         self._arrange(space, on.xp.arange(ground.size))
         self._panels = [on.panel(space.vectors.shape[1:], self.precision) for _ in range(3)]
-        self.degree, self.top, self._steps = FIRST_DEGREE, TOP, 0
+        self.degree, self.top, self._steps, self._hopes_for_a_gap = FIRST_DEGREE, TOP, 0, True
 
     def _arrange(self, space: Subspace, order: Array, links: Matrix | None = None) -> None:
         self._order, self.mass = order, space.mass[order].astype(self.precision)
@@ -94,7 +96,10 @@ class ChebyshevFilter:
         most = self.degree = min(2 * self.degree, MOST_DEGREE)
         self._tune(space, most * space.n_panels)
         top, highest = self.top, space.values[k - 1]
-        edge = max(space.values[-1], highest + (LEAST_EXPONENT / most) ** 2 * (top - highest) / 4)
+        least_gap = (LEAST_EXPONENT / most) ** 2 * (top - highest) / 4
+        edge = max(space.values[-1], highest + least_gap)
+        if self._hopes_for_a_gap and space.values[-1] - highest < COINCIDENT * least_gap:
+            edge, self._hopes_for_a_gap = max(edge, highest + (top - highest) / 4), False
         if edge >= top - 1e-3:
             self.top = top = TOP
             edge = (max(highest, 1.9) + top) / 2 + 1e-3 if edge >= TOP - 1e-3 else edge

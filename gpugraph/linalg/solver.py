@@ -178,11 +178,16 @@ class Solver:
 
     def _refine(self, method: ConjugateGradients, b: Array, x: Array, residual: Array, tol: float) -> None:
         """Run conjugate gradients on the true residual until that is small enough."""
-        on, no_shifts = self.backend, self.backend.xp.zeros(b.shape[1])
-        x.fill(0)
-        residual[...] = b
         start = left = self._norms(self._ones, b)
         target = np.maximum(tol * start, ROUNDING * np.sqrt(len(b)) * (start < ROUNDING * np.sqrt(len(b))))
+        if method.preconditioner.is_exact:
+            method.r[...] = b
+            method.precondition(1)
+            x[...] = method.z
+            left = self._measure(b, x, residual)
+        else:
+            x.fill(0)
+            residual[...] = b
         while (left > target).any():
             is_diagonal = not method.preconditioner.coarsens
             aims = np.maximum(0.7 * target, MOST_GAIN[method.precision.itemsize] * left)
@@ -192,11 +197,7 @@ class Solver:
                 is_diagonal and self._is_untried and left is start,
             )
             reached = (not is_trial or _passes_trial(steps, start)) and len([*islice(steps, most)]) < most
-            self._means.remove(x)
-            multiply(on, len(x), *self.laplacian, self._ones, no_shifts, x, residual)
-            on.xp.subtract(b, residual, out=residual)
-            self._means.remove(residual)
-            before, left = left, self._norms(self._ones, residual)
+            before, left = left, self._measure(b, x, residual)
             if reached and (left > target).any():
                 # Storing x rounds it, and summing a row rounds once for each entry.
                 noise = self._norms(self._diagonal**2, x), self._norms(self._lengths**2, b) / 16
@@ -210,6 +211,15 @@ class Solver:
                     f"the solver stalled at a residual of {worst:.1e}, above tol={tol:g};"
                     f" the largest weight is {self._range:.0e} times the least"
                 )
+
+    def _measure(self, b: Array, x: Array, residual: Array) -> Array:
+        """Centre x, set the residual, and return its norms."""
+        on = self.backend
+        self._means.remove(x)
+        multiply(on, len(x), *self.laplacian, self._ones, on.xp.zeros(b.shape[1]), x, residual)
+        on.xp.subtract(b, residual, out=residual)
+        self._means.remove(residual)
+        return self._norms(self._ones, residual)
 
     def _norms(self, weights: Array, x: Array) -> Array:
         return np.sqrt(to_host(panels.column_dots(self.backend, weights, x, x)))

@@ -114,6 +114,13 @@ def test_graphs_that_elimination_solves(graph, k, normalized):
     assert_lowest_pairs(g, gg.laplacian_eigenpairs(g, k, normalized=normalized), normalized)
 
 
+def test_one_low_value_is_not_lost_among_many_equal_ones():
+    graph = nx.windmill_graph(300, 4)
+    nx.add_cycle(graph, [1, 2000, 2001])
+    g = gg.Graph(graph)
+    assert_lowest_pairs(g, gg.laplacian_eigenpairs(g, 8))
+
+
 def test_a_tight_tolerance(normalized):
     g = random_graph(300, 1500, weighted=True, directed=True)
     assert_lowest_pairs(g, gg.laplacian_eigenpairs(g, 6, normalized=normalized, tol=1e-11), normalized, 1e-11)
