@@ -68,7 +68,6 @@ def survey(report, options):
         raise SystemExit("error: OpenMP hangs in the children of this process, so peers would seem slow")
     for shape_name in options.graphs or [name for name in SHAPES if name != "huge"]:
         shape = Shape(SHAPES[shape_name]())
-        _ = shape.known, shape.points, shape.pairs
         for name, task in tasks.items():
             if entry := task(shape):
                 ours, peers, judge = (*entry, lambda result: True)[:3]

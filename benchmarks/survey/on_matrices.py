@@ -136,9 +136,14 @@ def _estimator(kind, **options):
     return {"scikit-learn": lambda points: kind(n_neighbors=12, n_jobs=-1, **options).fit_transform(points)}
 
 
-def _alone(call):
-    """No library has these."""
-    return lambda shape: (partial(call, shape), {})
+def _alone(function, *arguments, **options):
+    """No library has these. An argument that names a part of the shape stands for it."""
+
+    def task(shape):
+        given = (getattr(shape, a) if a in ("known", "pairs", "points") else a for a in arguments)
+        return partial(function, shape.g, *given, **options), {}
+
+    return task
 
 
 TASKS = {
@@ -173,14 +178,12 @@ TASKS = {
     ),
     "rw_isomap": _on_points(lambda X: gg.rw_isomap(X[:10_000]), {}),
     "sdsgc": _on_points(lambda X: gg.sdsgc(X[:10_000], CLASSES), {}),
-    "motif_clustering": _alone(lambda shape: gg.motif_clustering(shape.g, "triangle")),
-    "commute_time": _alone(lambda shape: gg.commute_time(shape.g, shape.pairs)),
-    "sinkhorn": _alone(lambda shape: gg.sinkhorn(shape.g, loops=1)),
-    "dsd2f": _alone(lambda shape: gg.dsd2f(shape.g, CLASSES)),
-    "dcd": _alone(lambda shape: gg.dcd(shape.g, CLASSES)),
-    "lord": _alone(lambda shape: gg.lord(shape.g, CLASSES)),
-    "belief_propagation": _alone(lambda shape: gg.belief_propagation(shape.g, shape.known)),
-    "iterative_classification": _alone(
-        lambda shape: gg.iterative_classification(shape.g, shape.points, shape.known)
-    ),
+    "motif_clustering": _alone(gg.motif_clustering, "triangle"),
+    "commute_time": _alone(gg.commute_time, "pairs"),
+    "sinkhorn": _alone(gg.sinkhorn, loops=1),
+    "dsd2f": _alone(gg.dsd2f, CLASSES),
+    "dcd": _alone(gg.dcd, CLASSES),
+    "lord": _alone(gg.lord, CLASSES),
+    "belief_propagation": _alone(gg.belief_propagation, "known"),
+    "iterative_classification": _alone(gg.iterative_classification, "points", "known"),
 }

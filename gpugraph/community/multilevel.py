@@ -62,7 +62,7 @@ def resumed_communities(backend: Backend, objective: Objective, labels: Array) -
     """Communities with a copy of these labels."""
     communities = new_communities(backend, objective)
     communities.labels[:] = labels
-    weigh_communities(backend, objective.n, objective, communities)
+    _weigh_communities(backend, objective.n, objective, communities)
     return communities
 
 
@@ -89,11 +89,7 @@ def _descend(
         return capped | int(merged.k < n)
     grouping = refine(backend, level, merged, salt + SALTS_USED) if n <= course.refine_up_to else merged
     coarse = contract(backend, level, grouping)
-    above = new_communities(backend, coarse.objective)
-    if grouping.k > merged.k:
-        inherit(backend, n, grouping.parts, merged.parts, above.labels)
-        weigh_communities(backend, grouping.k, coarse.objective, above)
-    resumed = RESUME if grouping.k > merged.k else AFRESH
+    above, resumed = communities_above(backend, n, coarse, grouping, merged)
     capped = _descend(backend, coarse, above, resumed, course, salt + 3 * SALTS_USED, depth + 1)
     backend.begin_level(depth, n, level.n_entries)
     project(backend, n, level.objective, grouping, above, communities)
@@ -109,6 +105,18 @@ def refine(backend: Backend, level: Level, merged: Grouping, salt: int) -> Group
     move_nodes(backend, level, parts, REFINE, merged.parts, salt, 0.0)
     grouping = number_communities(backend, parts, level.objective.n)
     return grouping if grouping.k < level.objective.n else merged
+
+
+def communities_above(
+    backend: Backend, n: int, coarse: Level, grouping: Grouping, merged: Grouping
+) -> tuple[Communities, int]:
+    """The next level's communities, and how its moving starts: parts stay in those that they came from."""
+    above = new_communities(backend, coarse.objective)
+    if grouping.k == merged.k:
+        return above, AFRESH
+    _inherit(backend, n, grouping.parts, merged.parts, above.labels)
+    _weigh_communities(backend, grouping.k, coarse.objective, above)
+    return above, RESUME
 
 
 def number_communities(backend: Backend, communities: Communities, n: int) -> Grouping:
@@ -131,12 +139,12 @@ def _renumber(v: int, labels: Int32s, numbers: Int64s, parts: Int32s) -> None:
 
 
 @kernel(contended=True)
-def inherit(v: int, parts: Int32s, labels: Int32s, part_labels: Int32s) -> None:
+def _inherit(v: int, parts: Int32s, labels: Int32s, part_labels: Int32s) -> None:
     part_labels[parts[v]] = labels[v]
 
 
 @kernel(contended=True)
-def weigh_communities(v: int, objective: Objective, communities: Communities) -> None:
+def _weigh_communities(v: int, objective: Objective, communities: Communities) -> None:
     """Complete new communities whose labels have been filled in."""
     communities.states[v] = uint8(AWAKE)
     for side in range(objective.sides):

@@ -48,12 +48,12 @@ def delivered(cluster: Cluster, lists: list[Future], n_shards: int) -> list[list
 def is_mirrored(run: tuple[int, int], *parts: Entries) -> bool:
     """Whether every edge at these rows is listed in both directions, with equal weight."""
     entries = _joined(parts)
-    links = entries.taken(entries.rows != entries.columns)
-    if links.rows.size:  # most lists fail at their first edge
-        sides = links.is_forward[(links.rows == links.rows[0]) & (links.columns == links.columns[0])]
+    rows, columns, _, is_forward = entries
+    if (is_link := rows != columns).any():  # most lists fail at their first edge
+        sides = is_forward[(rows == rows[first := is_link.argmax()]) & (columns == columns[first])]
         if sides.all() or not sides.any():
             return False
-    out, into = (_compressed(run, links.taken(side)) for side in (links.is_forward, ~links.is_forward))
+    out, into = (_compressed(run, entries.taken(side & is_link)) for side in (is_forward, ~is_forward))
     return all(map(np.array_equal, out, into))
 
 

@@ -148,8 +148,8 @@ def _start(backend: Backend, points: Array, n_neighbors: int) -> tuple[Array, Ar
 
 
 def _links(backend: Backend, weights: Array) -> Csr:
-    places = backend.xp.flatnonzero(weights > ROUNDING)
-    return compress(backend, len(weights), *divmod(places, len(weights)), weights.take(places))
+    places, n = backend.xp.flatnonzero(weights > ROUNDING), len(weights)
+    return compress(backend, n, places // n, places % n, weights.take(places))
 
 
 def _row_width(v: int, state: _State) -> int:

@@ -8,6 +8,7 @@ import subprocess
 import sys
 import textwrap
 from concurrent.futures import ThreadPoolExecutor
+from itertools import accumulate
 
 import numpy as np
 import pytest
@@ -52,6 +53,14 @@ def test_each_item_runs_once_and_atomics_lose_nothing(threads):
 def test_an_array_that_a_kernel_would_misread_is_refused(array):
     with pytest.raises(TypeError, match="contiguous int64 array as visits"):
         Kernel(visit)(CpuBackend(0), 4, array, np.zeros(2, np.int64))
+
+
+@pytest.mark.parametrize("dtype", [bool, np.uint8, np.int32, np.int64])
+@pytest.mark.parametrize("size", [0, 5, 9000])
+def test_offsets_are_running_sums(dtype, size):
+    counts = np.random.default_rng(0).integers(0, 250, 2 * size).astype(dtype)
+    for some in (counts[:size], counts[::2]):
+        assert CpuBackend(0).offsets(some, size).tolist() == [0, *accumulate(map(int, some))]
 
 
 def may_raise(i: int, out: Int64s) -> None:

@@ -67,13 +67,15 @@ def test_communities_cut_into_pieces_and_batches(emulate, monkeypatch):
     assert_same_partition(gg.louvain(g, backend="cuda"), expected)
 
 
-def test_device_data_stays_on_the_device_through_every_kernel(emulate):
+def test_device_data_stays_on_the_device_through_every_kernel(emulate, monkeypatch):
     from tests.support.stand_in import DeviceArray
 
     backend, host = emulate(), with_all_degrees(weighted=True)
     src, dst, weights = (backend.asarray(np.tile(column, 2)) for column in host.edges())
     DeviceArray.transfers.clear()
     g = gg.Graph(backend.xp.zeros((2, 2))), gg.Graph.from_edges(src, dst, weights / 2)
+    monkeypatch.setattr("gpugraph.graph.csr._KEY_BITS", 0)
+    assert (gg.Graph.from_edges(src, dst, weights / 2).edges()[2] == g[1].edges()[2]).all()
     result = gg.ecg(g[1], ensemble_size=2, final="leiden")
     arrays = [result.labels, result.confidence, result.edge_weights, result.sizes, *g[1].edges()]
     cores, components = gg.core_number(g[1]), gg.connected_components(g[1])

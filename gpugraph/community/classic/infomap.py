@@ -14,11 +14,10 @@ from gpugraph.community.level import Level, entry_count, level_of
 from gpugraph.community.moving import AFRESH, RESUME, SALTS_USED, Communities, new_communities
 from gpugraph.community.multilevel import (
     MOST_LEVELS,
-    inherit,
+    communities_above,
     number_communities,
     project,
     refine,
-    weigh_communities,
 )
 from gpugraph.community.partition import Partition
 from gpugraph.errors import ConvergenceWarning
@@ -97,11 +96,7 @@ def _descend(
         return capped
     grouping = refine(backend, level, merged, salt + SALTS_USED) if refines else merged
     coarse = contract(backend, level, grouping)
-    above = new_communities(backend, coarse.objective)
-    if grouping.k > merged.k:
-        inherit(backend, n, grouping.parts, merged.parts, above.labels)
-        weigh_communities(backend, grouping.k, coarse.objective, above)
-    resumed = RESUME if grouping.k > merged.k else AFRESH
+    above, resumed = communities_above(backend, n, coarse, grouping, merged)
     _descend(backend, coarse, above, resumed, refines, salt + 3 * SALTS_USED, depth + 1)
     backend.begin_level(depth, n, level.n_entries)
     project(backend, n, level.objective, grouping, above, communities)
