@@ -1,6 +1,7 @@
 """Every public function beside its fastest peer, on awkward graphs, to find the worst gaps."""
 
 import math
+import time
 import warnings
 from contextlib import suppress
 from statistics import geometric_mean
@@ -17,6 +18,8 @@ AHEAD = 2
 COLD_ALLOWANCE = 1.5
 #: Shorter calls are timed again, warm.
 REPEATED_BELOW = 2
+#: For about so long after a process's first product, the idle threads of BLAS hold a core.
+SPINNING_SECONDS = 0.2
 #: Our calls under this many seconds are left out of the list of losses.
 NEGLIGIBLE = 0.01
 
@@ -31,6 +34,7 @@ def _outcome(call, judge, limit):
     apart = Apart("", unless_refused, lambda result: bool(result) and judge(*result))
     ended = apart.run(limit)
     if ended and apart.quality is not False and apart.seconds < REPEATED_BELOW:
+        time.sleep(SPINNING_SECONDS)
         apart.run(None)
     apart.stop()
     return (None if apart.quality is False else apart.seconds, apart.quality) if ended else (math.inf, None)

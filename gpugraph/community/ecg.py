@@ -22,7 +22,8 @@ from gpugraph.community.votes import BATCH, MOST_VOTES, Votes, add_votes, confid
 from gpugraph.community.zoom import zoom_in
 from gpugraph.errors import InputError
 from gpugraph.graph import Graph
-from gpugraph.graph.csr import Csr, entries, links_of
+from gpugraph.graph.compress import links_of
+from gpugraph.graph.csr import Csr, entries
 from gpugraph.graph.trees import degrees_without_trees
 from gpugraph.options import one_of, real_number, whole_number
 from gpugraph.runs import in_turn

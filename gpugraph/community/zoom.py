@@ -6,7 +6,7 @@ from gpugraph.backend import backend_of
 from gpugraph.backend.language import Array
 from gpugraph.graph import Graph
 from gpugraph.graph.components import components_of
-from gpugraph.graph.csr import compress_both_ways
+from gpugraph.graph.compress import compress_both_ways
 from gpugraph.graph.names import positions
 from gpugraph.options import real_number
 

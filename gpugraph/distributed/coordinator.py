@@ -23,7 +23,8 @@ from gpugraph.distributed import tasks
 from gpugraph.distributed.shards import Cluster, Future, Sharded, refuse
 from gpugraph.distributed.shuffle import csr_of, delivered, summed_rows
 from gpugraph.graph.components import first_members
-from gpugraph.graph.csr import Csr, links_of
+from gpugraph.graph.compress import links_of
+from gpugraph.graph.csr import Csr
 from gpugraph.runs import send
 
 #: The kernels of one row that may be launched on shards, and what each writes at that row or its entries.

@@ -12,7 +12,8 @@ from gpugraph.backend import CpuBackend, choose
 from gpugraph.backend.language import Array
 from gpugraph.backend.table import Rows
 from gpugraph.distributed.shards import Cluster, Future, Layout, Shard, Sharded
-from gpugraph.graph.csr import Csr, compress
+from gpugraph.graph.compress import compress
+from gpugraph.graph.csr import Csr
 
 
 class Entries(NamedTuple):

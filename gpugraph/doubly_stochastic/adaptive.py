@@ -7,7 +7,8 @@ import numpy as np
 from gpugraph.backend import Backend, backend_of
 from gpugraph.backend.language import Array
 from gpugraph.graph import Graph
-from gpugraph.graph.csr import Csr, compress_both_ways
+from gpugraph.graph.compress import compress_both_ways
+from gpugraph.graph.csr import Csr
 from gpugraph.graph.edges import Parts
 from gpugraph.graph.neighbours import backend_for, nearest, neighbour_count
 from gpugraph.graph.points import as_points, names_of, unit_of

@@ -24,7 +24,8 @@ from gpugraph.doubly_stochastic.starts import factor_of
 from gpugraph.errors import ConvergenceError, InputError, TooLargeError
 from gpugraph.graph import Graph
 from gpugraph.graph.components import components_of
-from gpugraph.graph.csr import Csr, compress, entries
+from gpugraph.graph.compress import compress
+from gpugraph.graph.csr import Csr, entries
 from gpugraph.graph.edges import Parts
 from gpugraph.graph.points import as_points, names_of, unit_of
 from gpugraph.linalg.eigenpairs import lowest_pairs

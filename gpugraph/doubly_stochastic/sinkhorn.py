@@ -13,7 +13,8 @@ from gpugraph.backend.kernel import kernel
 from gpugraph.backend.language import Array, Float64s, lane, lanes
 from gpugraph.errors import ConvergenceError, InputError
 from gpugraph.graph import Graph
-from gpugraph.graph.csr import Csr, compress, entries, row_length, with_weights
+from gpugraph.graph.compress import compress
+from gpugraph.graph.csr import Csr, entries, row_length, with_weights
 from gpugraph.graph.edges import Parts
 from gpugraph.graph.graph import as_graph
 from gpugraph.linalg.laplacian import Matrix, times

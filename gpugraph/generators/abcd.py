@@ -8,7 +8,7 @@ from gpugraph.backend import CpuBackend
 from gpugraph.generators.planning import Degrees, Seating, Sizes, placed, shuffled, within_laws
 from gpugraph.generators.result import Generated
 from gpugraph.generators.wiring import wire
-from gpugraph.graph.csr import compress_both_ways
+from gpugraph.graph.compress import compress_both_ways
 from gpugraph.options import Salts, real_number
 
 

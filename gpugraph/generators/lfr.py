@@ -10,7 +10,7 @@ from gpugraph.errors import InputError
 from gpugraph.generators.planning import Degrees, Seating, Sizes, placed, shuffled, within_laws
 from gpugraph.generators.result import Generated
 from gpugraph.generators.wiring import wire
-from gpugraph.graph.csr import compress_both_ways
+from gpugraph.graph.compress import compress_both_ways
 from gpugraph.options import Salts, real_number, whole_number
 
 #: How far the realised mixing may lie from mu, and the mean degree from the one asked for, as a share of it.

@@ -9,7 +9,8 @@ from gpugraph.backend import CpuBackend, to_host
 from gpugraph.backend.language import Array
 from gpugraph.errors import InputError
 from gpugraph.graph import Graph
-from gpugraph.graph.csr import MOST_NODES, compress, compress_both_ways, entries
+from gpugraph.graph.compress import compress, compress_both_ways
+from gpugraph.graph.csr import MOST_NODES, entries
 from gpugraph.graph.edges import Parts, as_column
 
 

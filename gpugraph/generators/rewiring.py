@@ -10,7 +10,8 @@ from gpugraph.backend.kernel import kernel
 from gpugraph.backend.language import Int32s, Int64s, int32, int64, prefetch
 from gpugraph.generators.result import Generated
 from gpugraph.graph import Graph, as_graph
-from gpugraph.graph.csr import compress_both_ways, entries
+from gpugraph.graph.compress import compress_both_ways
+from gpugraph.graph.csr import entries
 from gpugraph.graph.trees import degrees_without_trees
 from gpugraph.options import Salts
 

@@ -11,7 +11,8 @@ from gpugraph.backend import backend_of, is_on_device
 from gpugraph.backend.language import Array
 from gpugraph.errors import InputError
 from gpugraph.graph.columns import Column, find_roles
-from gpugraph.graph.csr import Csr, is_symmetric, links_of, with_weights
+from gpugraph.graph.compress import links_of
+from gpugraph.graph.csr import Csr, is_symmetric, with_weights
 from gpugraph.graph.edges import Parts, as_column, assemble, checked_weights, number_names, object_array
 
 Weight = Column | bool | None

@@ -49,8 +49,8 @@ def _core_numbers(backend: Backend, links: Csr) -> Array:
         frontier, k = nodes[excess == least], k + 1 + least
         peeling.queue[: frontier.size] = frontier
         peeling.length.fill(frontier.size)
-        shell = peeling.queue[: _peel_shell(backend, links, peeling, k)]
-        cores[shell], n_left = k, n_left - shell.size
+        size = n_left if frontier.size == n_left else _peel_shell(backend, links, peeling, k)
+        cores[peeling.queue[:size]], n_left = k, n_left - size
     return cores
 
 

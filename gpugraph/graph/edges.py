@@ -8,7 +8,8 @@ import numpy as np
 from gpugraph.backend import Backend, backend_of, is_on_device
 from gpugraph.backend.language import Array
 from gpugraph.errors import InputError
-from gpugraph.graph.csr import MOST_NODES, Csr, compress, compress_both_ways, is_symmetric
+from gpugraph.graph.compress import compress, compress_both_ways
+from gpugraph.graph.csr import MOST_NODES, Csr, is_symmetric
 
 #: Says where item i of the input stands, for an error message.
 Locate = Callable[[int], str]

@@ -8,8 +8,9 @@ import numpy as np
 from gpugraph.backend import Backend, backend_of, choose, is_on_device
 from gpugraph.backend.language import Array
 from gpugraph.errors import InputError
+from gpugraph.graph.compress import links_of
 from gpugraph.graph.convert import Weight, convert
-from gpugraph.graph.csr import Csr, entries, links_of, loop_weights
+from gpugraph.graph.csr import Csr, entries, loop_weights
 from gpugraph.graph.edges import Parts, from_ids
 from gpugraph.options import whole_number
 

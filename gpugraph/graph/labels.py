@@ -90,7 +90,7 @@ def number_by_size(first_members: Array) -> tuple[Array, Array]:
     if n == 0:
         return first_members, xp.zeros(0, np.int64)
     sizes = group_sizes(first_members, n)
-    firsts = sizes.nonzero()[0]
+    firsts = (sizes > 0).nonzero()[0]
     ranked = firsts - (sizes[firsts] << 31)
     ranked.sort()  # several times faster than an argsort
     ranked &= 2**31 - 1

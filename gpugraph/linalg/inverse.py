@@ -1,4 +1,4 @@
-"""Inverse iteration, for graphs whose Laplacian elimination solves exactly, such as roads and trees.
+"""Inverse iteration, for graphs such as roads and trees, on which multigrid is an exact solver.
 
 A step multiplies the block by L⁺ mass, less a shift. The shifts are the roots of a Chebyshev polynomial that
 is small on the reciprocals of the unwanted eigenvalues.

@@ -4,7 +4,8 @@ import numpy as np
 
 from gpugraph.backend import Backend
 from gpugraph.backend.language import Array
-from gpugraph.graph.csr import Csr, stable_order
+from gpugraph.graph.compress import stable_order
+from gpugraph.graph.csr import Csr
 
 #: The rows of so many nodes, as a power of two, stay in a core's cache.
 BLOCK_BITS = 11

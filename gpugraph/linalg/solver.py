@@ -192,10 +192,8 @@ class Solver:
             is_diagonal = not method.preconditioner.coarsens
             aims = np.maximum(0.7 * target, MOST_GAIN[method.precision.itemsize] * left)
             most = MOST_DIAGONAL_STEPS if is_diagonal else MOST_STEPS
-            steps, is_trial = (
-                method.steps(x, residual, aims),
-                is_diagonal and self._is_untried and left is start,
-            )
+            is_trial = is_diagonal and self._is_untried and left is start
+            steps = method.steps(x, residual, aims)
             reached = (not is_trial or _passes_trial(steps, start)) and len([*islice(steps, most)]) < most
             before, left = left, self._measure(b, x, residual)
             if reached and (left > target).any():

@@ -57,7 +57,8 @@ def locally_linear_embedding(
 ) -> Embedding:
     """Orthonormal coordinates that agree best with a linear fit to each point's neighbours.
 
-    Equal points count once. The fits run on the backend, and their sum is factorised on the CPU.
+    Equal points count once. The fits run on the backend, and their sum is factorised on the CPU. That takes
+    about n^1.5 steps for points on a sheet, and n^2 or more for points that fill a volume.
 
     Parameters
     ----------

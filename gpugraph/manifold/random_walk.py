@@ -6,7 +6,8 @@ import numpy as np
 
 from gpugraph.backend.language import Array
 from gpugraph.errors import InputError
-from gpugraph.graph.csr import Csr, compress_both_ways
+from gpugraph.graph.compress import compress_both_ways
+from gpugraph.graph.csr import Csr
 from gpugraph.graph.neighbours import heat_weights, join, with_lengths
 from gpugraph.graph.paths import survey
 from gpugraph.manifold.cloud import Cloud

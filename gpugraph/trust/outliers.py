@@ -12,7 +12,8 @@ from gpugraph.backend.table import Rows, row_size, table_bits, table_extent, tak
 from gpugraph.community import EcgPartition
 from gpugraph.community.votes import reweigh
 from gpugraph.graph import as_graph
-from gpugraph.graph.csr import Csr, links_of
+from gpugraph.graph.compress import links_of
+from gpugraph.graph.csr import Csr
 from gpugraph.graph.labels import encode_for
 from gpugraph.graph.rearrange import without_loops
 from gpugraph.metrics.quality import weigh_rows

@@ -5,7 +5,8 @@ import numpy as np
 from gpugraph.backend import Backend
 from gpugraph.backend.kernel import kernel
 from gpugraph.backend.language import Array, Int64s, int64
-from gpugraph.graph.csr import Csr, compress, entries
+from gpugraph.graph.compress import compress
+from gpugraph.graph.csr import Csr, entries
 
 BITS = 62
 

@@ -74,7 +74,7 @@ def test_device_data_stays_on_the_device_through_every_kernel(emulate, monkeypat
     src, dst, weights = (backend.asarray(np.tile(column, 2)) for column in host.edges())
     DeviceArray.transfers.clear()
     g = gg.Graph(backend.xp.zeros((2, 2))), gg.Graph.from_edges(src, dst, weights / 2)
-    monkeypatch.setattr("gpugraph.graph.csr._KEY_BITS", 0)
+    monkeypatch.setattr("gpugraph.graph.compress._KEY_BITS", 0)
     assert (gg.Graph.from_edges(src, dst, weights / 2).edges()[2] == g[1].edges()[2]).all()
     result = gg.ecg(g[1], ensemble_size=2, final="leiden")
     arrays = [result.labels, result.confidence, result.edge_weights, result.sizes, *g[1].edges()]
@@ -84,7 +84,9 @@ def test_device_data_stays_on_the_device_through_every_kernel(emulate, monkeypat
     assert (renumber(result.labels, result.n_communities)[0] == result.labels).all()
     assert DeviceArray.transfers == []
     assert all(isinstance(array, DeviceArray) for array in [*arrays, cores, components])
-    structure = (f"graph.{module}" for module in ("components", "cores", "csr", "edges", "labels"))
+    structure = (
+        f"graph.{module}" for module in ("components", "compress", "cores", "csr", "edges", "labels")
+    )
     search = (f"community.{module}" for module in ("contraction", "level", "moving", "multilevel", "votes"))
     assert backend.emulator.launched >= launchers_in("metrics.quality", *search, *structure)
     assert_same_partition(result, gg.ecg(host, ensemble_size=2, final="leiden", backend="cpu"))

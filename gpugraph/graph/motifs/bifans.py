@@ -10,7 +10,8 @@ from gpugraph.backend import Backend
 from gpugraph.backend.kernel import kernel
 from gpugraph.backend.language import Array, Int64s, Table, atomic_add, int64, lane, lanes, sync
 from gpugraph.backend.table import add, clear, look_up, table_bits
-from gpugraph.graph.csr import Csr, compress, entries
+from gpugraph.graph.compress import compress
+from gpugraph.graph.csr import Csr, entries
 from gpugraph.graph.motifs.rows import STEPS_PER_LAUNCH
 from gpugraph.graph.motifs.shapes import IN, OUT, flipped, matching
 from gpugraph.graph.motifs.skeleton import Links, degree, matrix_of, select, zero_counts
