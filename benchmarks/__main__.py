@@ -63,6 +63,7 @@ def main():
     parser.add_argument("--graphs", nargs="+", help="only these graphs")
     parser.add_argument("--tasks", nargs="+", help="only these tasks of survey, growth or cluster")
     parser.add_argument("--counts", nargs="+", type=int, help="only these numbers of eigenpairs or clusters")
+    parser.add_argument("--seeds", type=int, help="how many runs of louvain, leiden or ecg")
     parser.add_argument("--limit", type=float, default=90, help="seconds after which a run is stopped")
     parser.add_argument("--edges", type=float, default=1e8, help="the size of the graphs for memory and gpu")
     options = parser.parse_args()

@@ -29,7 +29,7 @@ def _race(report, options, method, peers, seeds):
     everyone = {"gpugraph": partial(contenders.ours, method), **peers}
     warm_up, rows = gg.generators.lfr(4000).graph, []
     for name, g in suite.graphs(options.graphs):
-        timings = compare(everyone, warm_up, g, seeds, options.limit)
+        timings = compare(everyone, warm_up, g, options.seeds or seeds, options.limit)
         row = {"graph": name, "edges": g.n_edges}
         for contender, timing in timings.items():
             row[f"{contender} ms" if timing.results else f"{contender} stopped at ms"] = timing.seconds * 1e3

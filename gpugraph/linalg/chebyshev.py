@@ -30,9 +30,9 @@ COINCIDENT = 0.1
 MOST_GROWTH = 9.0
 #: So a larger correction shows that the top was too low.
 RUNAWAY = 1e5
-#: After so many steps on panels the nodes are reordered, and after twice as many the top is estimated.
-#: Neither pays on fewer entries than this.
-TUNED_AFTER, TUNED_FROM = 60, 50_000
+#: The nodes are reordered if so many steps on panels lie ahead, and for twice as many the top is estimated.
+#: Neither pays on fewer entries than this, and below this degree the Ritz values foretell little.
+TUNED_STEPS, TUNED_ENTRIES, TUNED_DEGREE = 70, 50_000, 40
 #: As a share of the largest weight: 32 bits serve down to this mass, and lighter weights are dropped.
 LEAST_MASS, LEAST_WEIGHT = 1e-12, 1e-24
 
@@ -49,7 +49,7 @@ class ChebyshevFilter:
         self._links = links
         self._arrange(space, on.xp.arange(ground.size))
         self._panels = [on.panel(space.vectors.shape[1:], self.precision) for _ in range(3)]
-        self.degree, self.top, self._steps, self._hopes_for_a_gap = FIRST_DEGREE, TOP, 0, True
+        self.degree, self.top, self._most_steps, self._hopes_for_a_gap = FIRST_DEGREE, TOP, 0.0, True
 
     def _arrange(self, space: Subspace, order: Array, links: Matrix | None = None) -> None:
         self._order, self.mass = order, space.mass[order].astype(self.precision)
@@ -57,16 +57,17 @@ class ChebyshevFilter:
         self._inverse_mass = 1 / self.mass
         self._outer = None if space.outer is None else space.outer[order].astype(self.precision)
 
-    def _tune(self, space: Subspace, steps: int) -> None:
-        """Spend on what makes the remaining steps fewer and faster, once there seem to be many."""
-        on, before, self._steps = space.backend, self._steps, self._steps + steps
-        if self._links.indices.size < TUNED_FROM:
+    def _tune(self, space: Subspace, steps: float) -> None:
+        """Spend on what makes these steps faster and fewer."""
+        on, before = space.backend, self._most_steps
+        if self._links.indices.size < TUNED_ENTRIES or self.degree < TUNED_DEGREE:
             return
-        if before < TUNED_AFTER <= self._steps:
+        self._most_steps = max(before, steps)
+        if before < TUNED_STEPS <= steps:
             csr = Csr(*self._links[:4])
             order = local_order(on, csr, space.vectors[0, :, 1:])
             self._arrange(space, order, Matrix.of(reordered(on, csr, order)))
-        if before < 2 * TUNED_AFTER <= self._steps:
+        if before < 2 * TUNED_STEPS <= steps:
             highest = highest_value(on, self.laplacian, self.mass, self._outer, TOP - 4 * MARGIN)
             self.top = highest + MARGIN if highest <= TOP - 4 * MARGIN else TOP
 
@@ -94,17 +95,12 @@ class ChebyshevFilter:
     def improve(self, space: Subspace, targets: Array) -> None:
         k = targets.size
         most = self.degree = min(2 * self.degree, MOST_DEGREE)
-        self._tune(space, most * space.n_panels)
-        top, highest = self.top, space.values[k - 1]
-        least_gap = (LEAST_EXPONENT / most) ** 2 * (top - highest) / 4
-        edge = max(space.values[-1], highest + least_gap)
-        if self._hopes_for_a_gap and space.values[-1] - highest < COINCIDENT * least_gap:
-            edge, self._hopes_for_a_gap = max(edge, highest + (top - highest) / 4), False
-        if edge >= top - 1e-3:
-            self.top = top = TOP
-            edge = (max(highest, 1.9) + top) / 2 + 1e-3 if edge >= TOP - 1e-3 else edge
+        edge, values = self._edge(space, space.values[k - 1]), space.values[:k]
         gains = np.arccosh(np.maximum(2 * space.norms[:k] / targets, 1)) * (space.norms[:k] > targets)
-        needed = np.ceil(gains / _rate(space.values[:k], edge, top)).astype(int)
+        self._tune(space, space.n_panels * (gains / _rate(values, edge, TOP)).max())
+        if edge >= self.top - 1e-3:
+            self.top = TOP
+        needed = np.ceil(gains / _rate(values, edge, self.top)).astype(int)
         degrees = [min(needed[space.columns(panel)].max(initial=0), most) for panel in range(space.n_panels)]
         # Errors just above the wanted values are removed by the rotation, if the spare columns keep up.
         degrees[k // space.width :] = [max(degrees)] * (space.n_panels - k // space.width)
@@ -115,6 +111,15 @@ class ChebyshevFilter:
         for panel, degree in enumerate(degrees):
             if degree:
                 self._filter(space, panel, edge, degree, basis)
+
+    def _edge(self, space: Subspace, highest: float) -> float:
+        """Where damping starts, given the `highest` of the wanted values."""
+        room = (TOP - highest) / 4
+        least_gap = (LEAST_EXPONENT / self.degree) ** 2 * room
+        edge = max(space.values[-1], highest + least_gap)
+        if self._hopes_for_a_gap and space.values[-1] - highest < COINCIDENT * least_gap:
+            edge, self._hopes_for_a_gap = highest + room, False
+        return edge if edge < TOP - 1e-3 else (max(highest, 1.9) + TOP) / 2 + 1e-3
 
     def _filter(self, space: Subspace, panel: int, edge: float, degree: int, basis: Array) -> None:
         on, n, top = space.backend, space.laplacian.n, self.top

@@ -12,9 +12,10 @@ from tests.support.spectra import FAMILIES, assert_lowest_pairs, family, glued
 
 
 def tune_at_once(monkeypatch):
-    monkeypatch.setattr(chebyshev, "TUNED_FROM", 0)
-    monkeypatch.setattr(chebyshev, "TUNED_AFTER", 10)
-    monkeypatch.setattr(ordering, "BLOCK_BITS", 5)
+    monkeypatch.setattr(chebyshev, "TUNED_ENTRIES", 0)
+    monkeypatch.setattr(chebyshev, "TUNED_DEGREE", 0)
+    monkeypatch.setattr(chebyshev, "TUNED_STEPS", 1)
+    monkeypatch.setattr(ordering, "BLOCK_BITS", 4)
 
 
 @pytest.fixture(params=["polynomial", "tuned polynomial", "multigrid", "unnormalized"])

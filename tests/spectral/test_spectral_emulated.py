@@ -19,9 +19,10 @@ def test_every_kernel_gives_the_cpus_answer(emulate, monkeypatch):
     monkeypatch.setattr(panels, "WIDTHS", (2,))
     monkeypatch.setattr("gpugraph.linalg.subspace.LEAST_SPARE", 2)
     monkeypatch.setattr("gpugraph.backend.cuda.teams.WIDTH_PER_LANE", 3)
-    monkeypatch.setattr(chebyshev, "TUNED_FROM", 0)
-    monkeypatch.setattr(chebyshev, "TUNED_AFTER", 1)
-    monkeypatch.setattr(ordering, "BLOCK_BITS", 3)
+    monkeypatch.setattr(chebyshev, "TUNED_ENTRIES", 0)
+    monkeypatch.setattr(chebyshev, "TUNED_DEGREE", 0)
+    monkeypatch.setattr(chebyshev, "TUNED_STEPS", 0.1)
+    monkeypatch.setattr(ordering, "BLOCK_BITS", 0)
     backend, host = emulate(), random_graph(28, 60, weighted=True, hub=27)
     backend.emulator.switch_chance = 0.02
     g = gg.Graph.from_edges(*map(backend.asarray, host.edges()))
