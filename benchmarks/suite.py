@@ -1,4 +1,4 @@
-"""The graphs that communities are timed on. All are undirected and unweighted."""
+"""The graphs that methods are timed on. Those of the suite are undirected and unweighted."""
 
 import os
 from functools import partial
@@ -27,6 +27,20 @@ def grid(side):
     nodes = np.arange(side * side, dtype=np.int32).reshape(side, side)
     src = np.concatenate([nodes[:-1].ravel(), nodes[:, :-1].ravel()])
     return gg.Graph.from_edges(src, np.concatenate([nodes[1:].ravel(), nodes[:, 1:].ravel()]))
+
+
+def planted(n, degree, weighted=False, directed=False):
+    """Groups of about √n nodes, in random order, that keep 70% of their edges; degrees are skewed."""
+    rng, m, size = np.random.default_rng(n), n * degree // 2, round(n**0.5) * 2
+    src = np.r_[np.arange(n), (rng.random(m - n) ** 1.5 * n).astype(np.int64)]
+    near = (src // size * size + rng.integers(size, size=m)) % n
+    dst, order = np.where(rng.random(m) < 0.7, near, rng.integers(n, size=m)), rng.permutation(n)
+    return without_loops(n, order[src], order[dst], rng if weighted else None, directed)
+
+
+def without_loops(n, src, dst, weigher=None, directed=False):
+    src, dst, _ = gg.Graph.from_edges(src[src != dst], dst[src != dst], None, n, directed).edges()
+    return gg.Graph.from_edges(src, dst, weigher and weigher.lognormal(size=src.size), n, directed)
 
 
 def nearest_neighbours(points, k=15):

@@ -4,8 +4,9 @@ import warnings
 
 from benchmarks.measure import reset_peak, resident_bytes, timed
 from benchmarks.race import Apart
+from benchmarks.suite import planted
 from benchmarks.survey import TASKS
-from benchmarks.survey.shapes import Shape, planted
+from benchmarks.survey.shapes import Shape
 
 #: The nodes of the smaller graph, for the methods that are not near linear.
 NODES = {

@@ -20,6 +20,12 @@ def _networkit(shape, module, name):
     return {"NetworKit": lambda: getattr(getattr(load_networkit(), module), name)(graph).run()}
 
 
+def _igraph(shape, method, *arguments, **options):
+    if not shape.fits_every_peer:
+        return {}
+    return {"igraph": partial(getattr(igraph.Graph, method), shape.igraph, *arguments, **options)}
+
+
 def from_edges(shape):
     (src, dst, weights), n, directed = shape.edges, shape.n, shape.g.directed
     values = np.ones(src.size) if weights is None else weights
@@ -47,7 +53,7 @@ def connected_components(shape):
 
 
 def core_number(shape):
-    peers = {"igraph": shape.igraph.coreness} | _networkit(shape, "centrality", "CoreDecomposition")
+    peers = _igraph(shape, "coreness") | _networkit(shape, "centrality", "CoreDecomposition")
     return partial(gg.core_number, shape.g), peers
 
 
@@ -57,9 +63,7 @@ def louvain(shape):
 
 
 def _igraph_leiden(shape, iterations):
-    return {
-        "igraph": partial(shape.igraph.community_leiden, "modularity", shape.weights, n_iterations=iterations)
-    }
+    return _igraph(shape, "community_leiden", "modularity", shape.weights, n_iterations=iterations)
 
 
 def leiden(shape):
@@ -69,27 +73,27 @@ def leiden(shape):
 
 def ecg(shape):
     weights = shape.weights and shape.igraph.es["weight"]
-    peers = {} if shape.g.directed else {"partition-igraph": partial(shape.igraph.community_ecg, weights)}
+    peers = {} if shape.g.directed else _igraph(shape, "community_ecg", weights)
     return partial(gg.ecg, shape.g), peers, shape.modularity
 
 
 def label_propagation(shape):
-    peers = {"igraph": partial(shape.igraph.community_label_propagation, shape.weights)}
+    peers = _igraph(shape, "community_label_propagation", shape.weights)
     peers = {} if shape.g.directed else _networkit(shape, "community", "PLP") | peers
     return partial(gg.label_propagation, shape.g), peers, shape.modularity
 
 
 def infomap(shape):
     search = infomap_package.Infomap(two_level=True, directed=shape.g.directed, silent=True)
-    if fits := shape.g.n_edges <= 2e7:
+    if fits := shape.fits_every_peer:
         search.add_links(np.column_stack(shape.g.edges()))
     return partial(gg.infomap, shape.g), {"infomap": search.run} if fits else {}
 
 
 def _hierarchy(ours, theirs, shape):
     """igraph reads the weights of edge betweenness as lengths, which costs it the same."""
-    find = partial(getattr(shape.igraph, f"community_{theirs}"), weights=shape.weights)
-    return partial(ours, shape.g), {} if shape.g.directed else {"igraph": find}
+    peers = {} if shape.g.directed else _igraph(shape, f"community_{theirs}", weights=shape.weights)
+    return partial(ours, shape.g), peers
 
 
 def _on_labels(ours):
@@ -98,8 +102,8 @@ def _on_labels(ours):
 
 def modularity(shape):
     labels = shape.partitions[0]
-    theirs = partial(igraph.GraphBase.modularity, shape.igraph, labels.tolist(), shape.weights)
-    return partial(gg.metrics.modularity, shape.g, labels), {"igraph": theirs}
+    peers = _igraph(shape, "modularity", labels.tolist(), shape.weights)
+    return partial(gg.metrics.modularity, shape.g, labels), peers
 
 
 def _agreement(ours, theirs, igraphs, shape):

@@ -8,29 +8,16 @@ from scipy.sparse.csgraph import connected_components
 
 import gpugraph as gg
 from benchmarks import contenders
+from benchmarks.suite import planted, without_loops
 
 CLASSES = 4
-
-
-def planted(n, degree, weighted=False, directed=False):
-    """Groups of about √n nodes, in random order, that keep 70% of their edges; degrees are skewed."""
-    rng, m, size = np.random.default_rng(n), n * degree // 2, round(n**0.5) * 2
-    src = np.r_[np.arange(n), (rng.random(m - n) ** 1.5 * n).astype(np.int64)]
-    near = (src // size * size + rng.integers(size, size=m)) % n
-    dst, order = np.where(rng.random(m) < 0.7, near, rng.integers(n, size=m)), rng.permutation(n)
-    return _simple(n, order[src], order[dst], rng if weighted else None, directed)
-
-
-def _simple(n, src, dst, weigher=None, directed=False):
-    src, dst, _ = gg.Graph.from_edges(src[src != dst], dst[src != dst], None, n, directed).edges()
-    return gg.Graph.from_edges(src, dst, weigher and weigher.lognormal(size=src.size), n, directed)
 
 
 def _hub(n):
     """Its neighbours also lie in triangles."""
     others = np.arange(1, n + 1)
     mates = np.minimum(others + 1 - 3 * (others % 3 == 0), n)
-    return _simple(n + 1, np.r_[0 * others, others], np.r_[others, mates])
+    return without_loops(n + 1, np.r_[0 * others, others], np.r_[others, mates])
 
 
 def _pieces(count):
@@ -39,7 +26,7 @@ def _pieces(count):
     nodes, ends = np.arange(sizes.sum()), sizes.cumsum()
     following = nodes + 1
     following[ends - 1] -= sizes
-    return _simple(nodes.size, nodes, following)
+    return without_loops(nodes.size, nodes, following)
 
 
 def _dense(n):
@@ -61,7 +48,7 @@ SHAPES = {
     "weighted": lambda: planted(30_000, 12, weighted=True),
     "directed": lambda: planted(30_000, 12, weighted=True, directed=True),
     "hub": lambda: _hub(1_000_000),
-    "path": lambda: _simple(200_000, np.arange(199_999), np.arange(1, 200_000)),
+    "path": lambda: without_loops(200_000, np.arange(199_999), np.arange(1, 200_000)),
     "pieces": lambda: _pieces(100_000),
     "dense": lambda: _dense(1200),
     "knn": lambda: gg.knn_graph(points_of(30_000), 12),
@@ -77,6 +64,8 @@ class Shape:
         self.g, self.n = g, g.n_nodes
         #: For methods on points, these shapes lend their sizes.
         self.has_points = not g.weighted and self.n <= 200_000
+        #: igraph and infomap take hundreds of bytes an edge while they load a graph.
+        self.fits_every_peer = g.n_edges <= 2e7
 
     @cached_property
     def edges(self):

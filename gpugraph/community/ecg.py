@@ -16,7 +16,7 @@ from gpugraph.community.job import Job
 from gpugraph.community.leiden import leiden_labels
 from gpugraph.community.level import Level
 from gpugraph.community.louvain import louvain_labels
-from gpugraph.community.moving import AFRESH, SETTLED, move_nodes, new_communities
+from gpugraph.community.moving import AFRESH, MOST_SWEEPS, SETTLED, move_nodes, new_communities
 from gpugraph.community.partition import Partition
 from gpugraph.community.votes import BATCH, MOST_VOTES, Votes, add_votes, confidences, reweigh
 from gpugraph.community.zoom import zoom_in
@@ -160,7 +160,7 @@ def _poll_members(job: Job, views: list[Csr], size: int, client: Any) -> list[Ar
 
 def _member(level: Level, backend: Backend, salt: int) -> Array:
     communities = new_communities(backend, level.objective)
-    move_nodes(backend, level, communities, AFRESH, communities.labels, salt, SETTLED)
+    move_nodes(backend, level, communities, AFRESH, communities.labels, salt, SETTLED, MOST_SWEEPS)
     return communities.labels
 
 

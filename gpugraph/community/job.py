@@ -7,7 +7,7 @@ import numpy as np
 from gpugraph import progress
 from gpugraph.backend.language import Array
 from gpugraph.community.level import Level, first_level
-from gpugraph.community.moving import ADOPT, move_nodes
+from gpugraph.community.moving import ADOPT, REFINING_SWEEPS, move_nodes
 from gpugraph.community.multilevel import Search, resumed_communities
 from gpugraph.community.partition import Partition
 from gpugraph.graph import as_graph
@@ -54,6 +54,7 @@ class Job:
         labels, sizes = number_by_size(firsts)
         if level and int(on.xp.count_nonzero(sizes == 1)) > labels.size - level.n_linked:
             pieces = resumed_communities(on, level.objective, firsts)
-            move_nodes(on, level, pieces, ADOPT, on.xp.zeros_like(firsts), self.salts.draw(), 0.0)
+            anywhere = on.xp.zeros_like(firsts)
+            move_nodes(on, level, pieces, ADOPT, anywhere, self.salts.draw(), 0.0, REFINING_SWEEPS)
             labels, sizes, _ = renumber(labels[pieces.labels], sizes.size)
         return Partition.of(self.graph, on, labels, sizes, resolution)

@@ -114,8 +114,9 @@ def move_nodes(
     bounds: Int32s,
     salt: int,
     tolerance: float,
+    most_sweeps: int,
 ) -> int:
-    """Sweep until few nodes want to move. Returns 1 if the cap on sweeps came first.
+    """Sweep until few nodes want to move. Returns 1 if `most_sweeps` came first.
 
     To REFINE is Leiden's step: a node that is still alone joins the best part within its `bounds`. Parts
     only ever gain a neighbour, so they are connected.
@@ -129,7 +130,7 @@ def move_nodes(
     if start == AFRESH or start == REFINE:
         isolate(backend, objective.n, objective, communities)
     moving = 1.0
-    for sweep in range(REFINING_SWEEPS if start >= REFINE else MOST_SWEEPS):
+    for sweep in range(most_sweeps):
         moves = sweep * (ROUNDS + 1)
         for now in range(moves + 1, moves + 1 + ROUNDS):
             call_up(backend, groups, objective, communities, plan, turns, sweep, now)

@@ -7,11 +7,14 @@ from gpugraph.backend import Backend
 from gpugraph.backend.kernel import kernel, routine
 from gpugraph.backend.language import Array, Int32s, Int64s, Uint8s, atomic_add, int32, int64, uint8
 from gpugraph.community.contraction import Grouping, contract
+from gpugraph.community.flooding import may_flood, move_guarded
 from gpugraph.community.level import Level, Objective, entry_count
 from gpugraph.community.moving import (
     AFRESH,
     AWAKE,
+    MOST_SWEEPS,
     REFINE,
+    REFINING_SWEEPS,
     RESUME,
     SALTS_USED,
     Communities,
@@ -26,6 +29,8 @@ TOLERANCE_DOWN = 0.2
 TOLERANCE_UP = 0.04
 #: Far more levels than any graph has been seen to need.
 MOST_LEVELS = 200
+#: In place of a start: the level's nodes have moved already.
+MOVED = -1
 
 
 class Course(NamedTuple):
@@ -51,9 +56,11 @@ class Search:
 
     def improve(self, course: Course) -> None:
         """One pass down the levels and back."""
-        if _descend(
-            self._backend, self._level, self._communities, self._start, course, self._salts.draw(), 0
-        ):
+        on, level, start, salt, capped = self._backend, self._level, self._start, self._salts.draw(), 0
+        if start == AFRESH and may_flood(level):
+            on.begin_level(0, level.objective.n, level.n_entries)
+            start, capped = MOVED, move_guarded(on, level, self._communities, salt, TOLERANCE_DOWN)
+        if capped | _descend(on, level, self._communities, start, course, salt, 0):
             warnings.warn("local moving was still gaining at its cap", ConvergenceWarning, stacklevel=3)
         self._start = RESUME
 
@@ -83,7 +90,9 @@ def _descend(
     """
     n, labels = level.objective.n, communities.labels
     backend.begin_level(depth, n, level.n_entries)
-    capped = move_nodes(backend, level, communities, start, labels, salt, TOLERANCE_DOWN)
+    capped = 0
+    if start != MOVED:
+        capped = move_nodes(backend, level, communities, start, labels, salt, TOLERANCE_DOWN, MOST_SWEEPS)
     merged = number_communities(backend, communities, n)
     if merged.k == n or depth == MOST_LEVELS:
         return capped | int(merged.k < n)
@@ -96,13 +105,13 @@ def _descend(
     if depth < course.polish_from:
         return capped
     salt += 2 * SALTS_USED
-    return capped | move_nodes(backend, level, communities, RESUME, labels, salt, TOLERANCE_UP)
+    return capped | move_nodes(backend, level, communities, RESUME, labels, salt, TOLERANCE_UP, MOST_SWEEPS)
 
 
 def refine(backend: Backend, level: Level, merged: Grouping, salt: int) -> Grouping:
     """Connected parts of the communities, or the communities themselves if no two nodes join."""
     parts = new_communities(backend, level.objective)
-    move_nodes(backend, level, parts, REFINE, merged.parts, salt, 0.0)
+    move_nodes(backend, level, parts, REFINE, merged.parts, salt, 0.0, REFINING_SWEEPS)
     grouping = number_communities(backend, parts, level.objective.n)
     return grouping if grouping.k < level.objective.n else merged
 

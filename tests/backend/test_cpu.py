@@ -86,7 +86,7 @@ def test_offsets_beyond_32_bits():
         cpu, Rows(indptr, indices, np.array([2**40]), 0), 6, 1, np.diff(indptr) << 40, 1 / (14 << 40), False
     )
     found = moving.new_communities(cpu, level.objective)
-    moving.move_nodes(cpu, level, found, moving.AFRESH, found.labels, 0, 0)
+    moving.move_nodes(cpu, level, found, moving.AFRESH, found.labels, 0, 0, moving.MOST_SWEEPS)
     assert gg.metrics.ari(found.labels, [0, 0, 0, 1, 1, 1]) == 1
     coarse = contract(cpu, level, Grouping(np.array([0, 0, 0, 1, 1, 1], np.int32), 2)).rows
     assert (coarse.indices.tolist(), coarse.weights.tolist()) == ([1, 0], [2**40] * 2)

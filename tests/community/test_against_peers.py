@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 import gpugraph as gg
+from benchmarks.suite import planted
 from gpugraph.generators import lfr, ring_of_cliques
 from gpugraph.metrics import ari
 from tests.support.graphs import METHODS, assert_valid, karate, random_graph, real_graph, to_igraph
@@ -32,6 +33,14 @@ def test_modularity_matches_igraphs_on_real_graphs(name):
             mean(result.modularity for result in results)
             > mean(theirs().modularity for _ in range(10)) - 0.002
         )
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_the_first_community_to_take_shape_does_not_flood_the_rest(method):
+    """87 faint groups, of which those with hubs take shape first. igraph's Leiden reaches 0.684."""
+    result = method(planted(30_000, 12))
+    assert result.modularity > 0.68
+    assert result.sizes[0] < 2000
 
 
 def test_leiden_finds_the_optimum_of_karate():

@@ -19,7 +19,8 @@ def first_level(g, seed=0, start=moving.AFRESH, bounds=None):
     level = job.level()
     found = moving.new_communities(job.backend, level.objective)
     bounds = found.labels if bounds is None else bounds
-    capped = moving.move_nodes(job.backend, level, found, start, bounds, job.salts.draw(), moving.SETTLED)
+    salt, sweeps = job.salts.draw(), moving.REFINING_SWEEPS if start == moving.REFINE else moving.MOST_SWEEPS
+    capped = moving.move_nodes(job.backend, level, found, start, bounds, salt, moving.SETTLED, sweeps)
     assert not capped or start == moving.REFINE
     return found.labels
 
@@ -98,6 +99,6 @@ def test_leaves_do_not_flock_to_a_hub_beyond_what_pays(leaves):
 
 def test_a_cap_that_is_met_is_reported(monkeypatch):
     monkeypatch.setattr(cpu, "COMPILED_UP_TO", -1)
-    monkeypatch.setattr(moving, "MOST_SWEEPS", 1)
+    monkeypatch.setattr("gpugraph.community.multilevel.MOST_SWEEPS", 1)
     with pytest.warns(gg.ConvergenceWarning, match="cap"):
         gg.louvain(random_graph(100, 300))
