@@ -24,6 +24,14 @@ def _default_settings(monkeypatch):
 
 
 @pytest.fixture
+def always_guarded(monkeypatch):
+    """The guard against flooding, on graphs far too small to need it."""
+    for name, value in {"GUARDED_FROM": 0, "SHAPED_FROM": 0, "LARGE_SHARE": 2, "STRICTNESS": 2}.items():
+        monkeypatch.setattr(f"gpugraph.community.flooding.{name}", value)
+    monkeypatch.setattr("gpugraph.community.multilevel.FREE_SWEEPS", 1)
+
+
+@pytest.fixture
 def emulate(monkeypatch):
     """A function that puts an emulated GPU behind `backend="cuda"`, and returns its backend.
 

@@ -1,13 +1,12 @@
-"""The first moves on a large graph, with a guard against flooding.
+"""When a search needs a guard against flooding.
 
 Where communities are faint, the first to take shape draws in the nodes of the others, which still have no
-better choice than a neighbour or two. No later level can split such a flood. So while all communities are
-small, a search that is slow to settle goes on at a higher resolution, until the others have taken shape too.
+better choice than a neighbour or two. No later level can split such a flood. So if a large graph is slow to
+settle and a small community has a head start, a pass at a higher resolution lets the others take shape first.
 """
 
-from gpugraph.backend import Backend
 from gpugraph.community.level import Level
-from gpugraph.community.moving import AFRESH, AWAKE, MOST_SWEEPS, RESUME, SALTS_USED, Communities, move_nodes
+from gpugraph.community.moving import Communities
 
 #: On fewer nodes, a community meets its penalty before it can flood.
 GUARDED_FROM = 4096
@@ -15,7 +14,9 @@ GUARDED_FROM = 4096
 FREE_SWEEPS = 4
 #: The guard's resolution, as a multiple of the one asked for.
 STRICTNESS = 8
-#: A community that already has this share of the mass is taken to be real.
+#: A community has taken shape once it has the mass of so many mean nodes.
+SHAPED_FROM = 128
+#: A community that already has this share of the mass, at resolution 1, is taken to be real.
 LARGE_SHARE = 1 / 16
 
 
@@ -23,19 +24,13 @@ def may_flood(level: Level) -> bool:
     return level.objective.n >= GUARDED_FROM and not level.is_cpm
 
 
-def move_guarded(
-    backend: Backend, level: Level, communities: Communities, salt: int, tolerance: float
-) -> int:
-    """`move_nodes` from singletons. Returns 1 if the cap on sweeps came first."""
+def has_small_head_start(level: Level, communities: Communities) -> bool:
+    """Whether the largest community has taken shape, and is small all the same."""
+    largest = float(communities.totals.max())
+    mean = float(level.objective.mass.sum()) / level.objective.mass.size
+    return largest >= SHAPED_FROM * mean and largest * level.rate < LARGE_SHARE
 
-    def move(level: Level, start: int, stage: int, sweeps: int = MOST_SWEEPS) -> int:
-        own_salt = salt + stage * (SALTS_USED // 4)
-        return move_nodes(backend, level, communities, start, communities.labels, own_salt, tolerance, sweeps)
 
-    if not move(level, AFRESH, 0, FREE_SWEEPS):
-        return 0
-    if float(communities.totals.max()) * level.rate < LARGE_SHARE:
-        strict = level.objective._replace(pull=level.objective.pull * STRICTNESS)
-        move(level._replace(objective=strict), RESUME, 1)
-        communities.states[:] = AWAKE
-    return move(level, RESUME, 2)
+def stricter(level: Level) -> Level:
+    objective = level.objective._replace(pull=level.objective.pull * STRICTNESS)
+    return level._replace(objective=objective, rate=level.rate * STRICTNESS)

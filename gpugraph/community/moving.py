@@ -59,8 +59,8 @@ WORST_SCORE = -(1 << 62) - 1
 # A node's state. INTERIOR is asleep with all its neighbours in its own community.
 ASLEEP, AWAKE, INTERIOR = range(3)
 # Where moving starts: from given communities, from singletons, or from singletons that stay within bounds.
-# To ADOPT is to REFINE from given communities.
-RESUME, AFRESH, REFINE, ADOPT = range(4)
+# To ADOPT is to REFINE from given communities, and to CONTINUE is to RESUME sweeps that had not settled.
+CONTINUE, RESUME, AFRESH, REFINE, ADOPT = range(5)
 #: The target of a node that has no other community in sight.
 NOWHERE = -1
 
@@ -129,7 +129,7 @@ def move_nodes(
     table = backend.table(level.widest, objective.n)
     if start == AFRESH or start == REFINE:
         isolate(backend, objective.n, objective, communities)
-    moving = 1.0
+    moving = 0.0 if start == CONTINUE else 1.0
     for sweep in range(most_sweeps):
         moves = sweep * (ROUNDS + 1)
         for now in range(moves + 1, moves + 1 + ROUNDS):

@@ -7,11 +7,12 @@ from gpugraph.backend import Backend
 from gpugraph.backend.kernel import kernel, routine
 from gpugraph.backend.language import Array, Int32s, Int64s, Uint8s, atomic_add, int32, int64, uint8
 from gpugraph.community.contraction import Grouping, contract
-from gpugraph.community.flooding import may_flood, move_guarded
+from gpugraph.community.flooding import FREE_SWEEPS, has_small_head_start, may_flood, stricter
 from gpugraph.community.level import Level, Objective, entry_count
 from gpugraph.community.moving import (
     AFRESH,
     AWAKE,
+    CONTINUE,
     MOST_SWEEPS,
     REFINE,
     REFINING_SWEEPS,
@@ -56,13 +57,26 @@ class Search:
 
     def improve(self, course: Course) -> None:
         """One pass down the levels and back."""
-        on, level, start, salt, capped = self._backend, self._level, self._start, self._salts.draw(), 0
+        level, start, salt = self._level, self._start, self._salts.draw()
         if start == AFRESH and may_flood(level):
-            on.begin_level(0, level.objective.n, level.n_entries)
-            start, capped = MOVED, move_guarded(on, level, self._communities, salt, TOLERANCE_DOWN)
-        if capped | _descend(on, level, self._communities, start, course, salt, 0):
+            start = self._start_guarded(salt)
+            salt = salt if start == MOVED else self._salts.draw()
+        if _descend(self._backend, level, self._communities, start, course, salt, 0):
             warnings.warn("local moving was still gaining at its cap", ConvergenceWarning, stacklevel=3)
         self._start = RESUME
+
+    def _start_guarded(self, salt: int) -> int:
+        """Make the first moves, and say how the pass starts from them."""
+        on, level, communities = self._backend, self._level, self._communities
+        on.begin_level(0, level.objective.n, level.n_entries)
+        if not move_nodes(on, level, communities, AFRESH, self.labels, salt, TOLERANCE_DOWN, FREE_SWEEPS):
+            return MOVED
+        if not has_small_head_start(level, communities):
+            return CONTINUE
+        downwards = Course(refine_up_to=0, polish_from=MOST_LEVELS)
+        _descend(on, stricter(level), communities, CONTINUE, downwards, self._salts.draw(), 0)
+        communities.states[:] = AWAKE
+        return RESUME
 
 
 def resumed_communities(backend: Backend, objective: Objective, labels: Array) -> Communities:

@@ -47,6 +47,12 @@ def test_many_lanes_give_the_result_of_one(emulate, method, options, kind, order
     )
 
 
+def test_the_guard_against_flooding(emulate, always_guarded):
+    emulate()
+    g = with_all_degrees(weighted=True, directed=True)
+    assert_same_partition(gg.louvain(g, backend="cuda"), gg.louvain(g, backend="cpu"))
+
+
 def test_teams_of_the_real_size(emulate):
     backend = emulate(small_teams=False)
     leaves = np.arange(2, 1602)

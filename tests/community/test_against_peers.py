@@ -43,6 +43,12 @@ def test_the_first_community_to_take_shape_does_not_flood_the_rest(method):
     assert result.sizes[0] < 2000
 
 
+def test_the_guard_against_flooding_leaves_a_few_large_communities_to_form():
+    g, truth = lfr(30_000, mu=0.45, min_community=2000, max_community=8000, seed=3)
+    reached = mean(gg.leiden(g, seed=seed).modularity for seed in range(3))
+    assert reached > gg.metrics.modularity(g, truth) - 0.015
+
+
 def test_leiden_finds_the_optimum_of_karate():
     best = max((gg.leiden(karate(), seed=seed) for seed in range(3)), key=lambda result: result.modularity)
     assert best.modularity == pytest.approx(0.4197896121)

@@ -93,6 +93,11 @@ def test_fewer_edges_than_workers(client, rows):
     assert_same(gg.ecg(sharded, ensemble_size=1), gg.ecg(whole, ensemble_size=1))
 
 
+def test_the_guard_against_flooding(client, always_guarded):
+    sharded, whole = both(client, plain(300))
+    assert_same(gg.louvain(sharded), gg.louvain(whole))
+
+
 def test_levels_stay_sharded_until_they_fit(client, monkeypatch):
     """With room for 3,000 entries a shard, neither a shard nor the client gets more than about that."""
     monkeypatch.setattr(graph, "BYTES_PER_ENTRY", graph._memory_of_a_task(client) // 3000)

@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given, settings
 
 import gpugraph as gg
+from benchmarks.suite import planted
 from gpugraph.generators import lfr, ring_of_cliques, rmat
 from tests.support.graphs import METHODS, graphs, random_graph
 from tests.support.parity import assert_same_partition
@@ -17,6 +18,7 @@ GRAPHS = {
     "ring": lambda: ring_of_cliques(48, 5, links=3).graph,
     "path": lambda: gg.Graph.from_edges(np.arange(2000), np.arange(1, 2001)),
     "lfr": lambda: lfr(50_000, mu=0.5, max_degree=400).graph,
+    "faint": lambda: planted(30_000, 12),
     "rmat": lambda: rmat(15).graph,
     "directed, weighted, a hub": lambda: random_graph(
         60_000, 200_000, weighted=True, directed=True, hub=50_000
