@@ -105,11 +105,14 @@ def first_level(
 ) -> Level:
     """A graph with edges, in fixed point. `arcs` is given if it is directed."""
     xp, n = backend.xp, links.n_rows
-    # Both factors are exact, and neither overflows however large or small the weights are.
-    top = float(unit_near(float(links.weights.max())))
-    scale = 2.0 ** (TOTAL_BITS - 2 - (links.indices.size + n).bit_length())
+    least, most = (
+        (float(links.weights.min()), float(links.weights.max())) if links.weight_mask else (1.0, 1.0)
+    )
     sides = 1 if arcs is None else 2
-    is_uniform = not (links.weight_mask or has_loops or sides == 2)
+    is_uniform = least == most and not has_loops and sides == 1
+    # Both factors are exact, and neither overflows however large or small the weights are.
+    top = most if is_uniform else float(unit_near(most))
+    scale = 2.0 ** (TOTAL_BITS - 2 - (links.indices.size + n).bit_length())
     if is_uniform:
         rows = Rows(links.indptr, links.indices, xp.full(1, int(scale), np.int64), 0)
         mass = xp.maximum((links.indptr[1:] - links.indptr[:-1]) * int(scale), 1)

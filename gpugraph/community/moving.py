@@ -52,6 +52,8 @@ SETTLED = 0.005
 FEW_NODES = 256
 #: The second sweep is for the nodes that were outbid in the first.
 REFINING_SWEEPS = 2
+#: Leads are counted up to so many edges.
+MOST_LEAD = 255
 #: A call uses salts up to this far above its own.
 SALTS_USED = 1 << 12
 WORST_SCORE = -(1 << 62) - 1
@@ -81,6 +83,9 @@ class Turns(NamedTuple):
     queue: Int32s  # this round's nodes
     targets: Int32s  # their choices
     counts: Int64s  # for each sweep, its movers and then the length of each round's queue
+    leads: Uint8s  # by how many edges this round's nodes prefer to stay; 0 if edges differ in weight
+    last_leads: Uint8s  # of every node, as they were before this round
+    edge_bits: int  # the base-2 logarithm of an edge's weight
 
 
 def new_communities(backend: Backend, objective: Objective) -> Communities:
@@ -91,9 +96,13 @@ def new_communities(backend: Backend, objective: Objective) -> Communities:
     )
 
 
-def new_turns(backend: Backend, groups: int) -> Turns:
+def new_turns(backend: Backend, rows: Rows, groups: int) -> Turns:
     queue, targets = backend.zeros(groups + LOOK_AHEAD + 1, int32), backend.empty(groups + LOOK_AHEAD, int32)
-    return Turns(queue, targets, backend.zeros(MOST_SWEEPS * (ROUNDS + 1), int64))
+    counts, leads = backend.zeros(MOST_SWEEPS * (ROUNDS + 1), int64), backend.zeros(groups, uint8)
+    edge, edge_bits = int(rows.weights[0]) if rows.weight_mask == 0 else 1 << 62, 0
+    while edge > 1 << edge_bits:
+        edge_bits += 1
+    return Turns(queue, targets, counts, leads, backend.zeros(groups << ROUND_BITS, uint8), edge_bits)
 
 
 def has_settled(level: Level, before: float, moving: float, tolerance: float) -> bool:
@@ -124,7 +133,7 @@ def move_nodes(
     objective = level.objective
     plan = Plan(min(start, REFINE), bounds, salt)
     groups = (objective.n + ROUNDS - 1) >> ROUND_BITS
-    turns = new_turns(backend, groups)
+    turns = new_turns(backend, level.rows, groups)
     bids = new_bids(backend, level, groups, salt)
     table = backend.table(level.widest, objective.n)
     if start == AFRESH or start == REFINE:
@@ -197,6 +206,8 @@ def choose_move(
     v = int64(turns.queue[i])
     own = int64(communities.labels[v])
     target, gain = _best_community(table, rows, objective, communities, plan, v, now)
+    if lane() == 0:
+        turns.leads[i] = uint8(min(max(-gain, 0) >> turns.edge_bits, MOST_LEAD))
     announce(i, rows, objective, communities, plan, turns, bids, sweep, now, v, own, target, gain)
 
 
@@ -225,9 +236,12 @@ def announce(
         communities.states[v] = uint8(AWAKE)
         place_bids(bids, objective, communities.totals, i, v, own, target, gain, sweep, now)
     if plan.start != REFINE and not _all_stay_awake(plan, sweep):
+        # One move seldom sways a neighbour that leads by k edges, so that one wakes with a chance of 1 in k.
+        reach = MOST_LEAD // (1 + draw_below(plan.salt - now, v, MOST_LEAD))
         for e in range(rows.indptr[v] + lane(), rows.indptr[v + 1], lanes()):
             u = int64(rows.indices[e])
-            communities.states[pick(communities.labels[u] != target, u, v)] = uint8(AWAKE)
+            wakes = int64(communities.labels[u] != target) & int64(turns.last_leads[u] <= reach)
+            communities.states[pick(wakes != 0, u, v)] = uint8(AWAKE)
 
 
 def _best_community(
@@ -285,6 +299,7 @@ def settle(
     v = int64(turns.queue[i])
     own = int64(communities.labels[v])
     target = int64(turns.targets[i])
+    turns.last_leads[v] = turns.leads[i]
     if int64(target == own) + int64(target == NOWHERE) != 0:
         state = int64(communities.states[v])
         communities.states[v] = uint8(pick(state + target == ASLEEP + NOWHERE, INTERIOR, state))

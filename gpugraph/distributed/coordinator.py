@@ -117,11 +117,12 @@ class Coordinator(CpuBackend):
         plan, turns, bids, sweep, now = state
         if count == 0:
             return
-        labels = communities.labels, plan.bounds if plan.start == moving.REFINE else None
-        turn = tasks.Round(plan.start, plan.salt, bids.wary_from, sweep, now)
+        labels = communities.labels, plan.bounds if plan.start == moving.REFINE else None, turns.last_leads
+        turn = tasks.Round(plan.start, plan.salt, bids.wary_from, turns.edge_bits, sweep, now)
         answers = self._ask_shards(turns.queue[:count], labels, turn, rows, objective)
         for start, answer in answers.items():
             turns.targets[start : start + answer.targets.size] = answer.targets
+            turns.leads[start : start + answer.leads.size] = answer.leads
             for end in range(2):
                 bids.limits[2 * start + end :: 2][answer.movers] = answer.limits[:, end]
             np.maximum.at(bids.highest, answer.bid_on, answer.highest)

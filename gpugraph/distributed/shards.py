@@ -86,6 +86,9 @@ class Sharded:
         self.layout, self.dtype, self.size = layout, np.dtype(dtype), layout.n_entries
         self.pieces = pieces or [None] * len(layout.shards)
 
+    def min(self) -> float:
+        return min(self._of_pieces(lambda piece: float(piece.min()) if piece.size else np.inf))
+
     def max(self) -> float:
         return max(self._of_pieces(lambda piece: float(piece.max()) if piece.size else 0.0))
 

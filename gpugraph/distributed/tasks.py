@@ -26,12 +26,14 @@ class Round(NamedTuple):
     start: int
     salt: int
     wary_from: int
+    edge_bits: int
     sweep: int
     now: int
 
 
 class Answer(NamedTuple):
     targets: Array  # of the queued nodes
+    leads: Array
     movers: Array  # the places in the queue of those that want to move
     limits: Array  # two for each mover
     bid_on: Array
@@ -91,9 +93,9 @@ def choose(turn: Round, queue: Array, on: Backend, rows: Rows, objective: Object
     communities = resumed_communities(on, objective, on.asarray(state[0]))
     communities.states.fill(moving.ASLEEP)
     plan = Plan(turn.start, communities.labels if state[1] is None else on.asarray(state[1]), turn.salt)
-    turns = Turns(
-        on.asarray(np.pad(queue, (0, LOOK_AHEAD))), xp.empty(count, np.int32), xp.empty(1, np.int64)
-    )
+    queue, targets = on.asarray(np.pad(queue, (0, LOOK_AHEAD))), xp.empty(count, np.int32)
+    leads = xp.empty(count, np.uint8)
+    turns = Turns(queue, targets, xp.empty(1, np.int64), leads, on.asarray(state[2]), turn.edge_bits)
     bids = Bids(xp.zeros(n, np.int64), xp.empty((count, 2), np.int64), turn.salt, turn.wary_from)
     nodes = turns.queue[:count]
     table = on.table(int((rows.indptr[1:][nodes] - rows.indptr[nodes]).max()), n)
@@ -105,9 +107,8 @@ def choose(turn: Round, queue: Array, on: Backend, rows: Rows, objective: Object
     ends = xp.concatenate([own[movers], turns.targets[movers]])
     ends = ends[bids.highest[ends] != 0]
     woken = xp.packbits(communities.states)
-    answer = Answer(
-        turns.targets, movers.astype(np.int32), bids.limits.take(movers, 0), ends, bids.highest[ends], woken
-    )
+    limits = bids.limits.take(movers, 0)
+    answer = Answer(targets, leads, movers.astype(np.int32), limits, ends, bids.highest[ends], woken)
     return _converted(to_host, answer)
 
 

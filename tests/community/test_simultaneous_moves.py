@@ -64,7 +64,8 @@ def test_refined_parts_are_connected_and_stay_within_their_communities():
 @pytest.mark.parametrize("method", [gg.louvain, gg.leiden])
 def test_gains_at_unit_weights_are_not_truncated(method):
     g = lfr(3000, mu=0.4).graph
-    assert np.array_equal(method(g).labels, method(g.to_scipy() * 2.0**30).labels)
+    for weight in (2.0**30, 0.3):
+        assert np.array_equal(method(g).labels, method(g.to_scipy() * weight).labels)
 
 
 @pytest.mark.parametrize("method", METHODS)
@@ -102,3 +103,13 @@ def test_a_cap_that_is_met_is_reported(monkeypatch):
     monkeypatch.setattr("gpugraph.community.multilevel.MOST_SWEEPS", 1)
     with pytest.warns(gg.ConvergenceWarning, match="cap"):
         gg.louvain(random_graph(100, 300))
+
+
+def test_nodes_that_sleep_through_moves_seldom_miss_a_gain():
+    """With degrees of 80, most nodes lead by many edges."""
+    g = lfr(3000, mu=0.6, average_degree=80, max_degree=200, min_community=200, max_community=500).graph
+    labels, w = gg.louvain(g).labels, g.to_scipy()
+    members, degrees = np.eye(labels.max() + 1)[labels], w.sum(axis=1)
+    others = degrees @ members - degrees[:, None] * members
+    scores = w @ members - degrees[:, None] * others / degrees.sum()
+    assert (scores.argmax(axis=1) != labels).mean() < 0.005

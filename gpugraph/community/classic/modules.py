@@ -80,7 +80,7 @@ def move_between_modules(
     objective, n = level.objective, level.objective.n
     plan = Plan(start, communities.labels, salt)
     groups = (n + ROUNDS - 1) >> ROUND_BITS
-    turns = new_turns(backend, groups)
+    turns = new_turns(backend, level.rows, groups)
     bids, table = new_bids(backend, level, groups, salt), backend.table(level.widest, n)
     if start != RESUME:
         isolate(backend, n, objective, communities)
