@@ -52,7 +52,9 @@ SETTLED = 0.005
 FEW_NODES = 256
 #: The second sweep is for the nodes that were outbid in the first.
 REFINING_SWEEPS = 2
-#: Leads are counted up to so many edges.
+#: One move can undo a lead of so many edges.
+SLIM_LEAD = 2
+#: What a byte holds.
 MOST_LEAD = 255
 #: A call uses salts up to this far above its own.
 SALTS_USED = 1 << 12
@@ -236,8 +238,8 @@ def announce(
         communities.states[v] = uint8(AWAKE)
         place_bids(bids, objective, communities.totals, i, v, own, target, gain, sweep, now)
     if plan.start != REFINE and not _all_stay_awake(plan, sweep):
-        # One move seldom sways a neighbour that leads by k edges, so that one wakes with a chance of 1 in k.
-        reach = MOST_LEAD // (1 + draw_below(plan.salt - now, v, MOST_LEAD))
+        # One move seldom sways a neighbour with k edges to spare, so that one wakes with a chance of 1 in k.
+        reach = SLIM_LEAD + MOST_LEAD // (1 + draw_below(plan.salt - now, v, MOST_LEAD))
         for e in range(rows.indptr[v] + lane(), rows.indptr[v + 1], lanes()):
             u = int64(rows.indices[e])
             wakes = int64(communities.labels[u] != target) & int64(turns.last_leads[u] <= reach)
