@@ -73,7 +73,8 @@ def leiden(shape):
 
 def ecg(shape):
     weights = shape.weights and shape.igraph.es["weight"]
-    peers = {} if shape.g.directed else _igraph(shape, "community_ecg", weights)
+    is_raced = shape.fits_every_peer and not shape.g.directed
+    peers = {"partition-igraph": partial(shape.igraph.community_ecg, weights)} if is_raced else {}
     return partial(gg.ecg, shape.g), peers, shape.modularity
 
 
@@ -85,9 +86,9 @@ def label_propagation(shape):
 
 def infomap(shape):
     search = infomap_package.Infomap(two_level=True, directed=shape.g.directed, silent=True)
-    if fits := shape.fits_every_peer:
+    if shape.fits_every_peer:
         search.add_links(np.column_stack(shape.g.edges()))
-    return partial(gg.infomap, shape.g), {"infomap": search.run} if fits else {}
+    return partial(gg.infomap, shape.g), {"infomap": search.run} if shape.fits_every_peer else {}
 
 
 def _hierarchy(ours, theirs, shape):
