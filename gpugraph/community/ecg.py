@@ -23,7 +23,7 @@ from gpugraph.community.zoom import zoom_in
 from gpugraph.errors import InputError
 from gpugraph.graph import Graph
 from gpugraph.graph.compress import links_of
-from gpugraph.graph.csr import Csr, entries
+from gpugraph.graph.csr import Csr, upper_half
 from gpugraph.graph.trees import degrees_without_trees
 from gpugraph.options import one_of, real_number, whole_number
 from gpugraph.runs import in_turn
@@ -53,9 +53,7 @@ class EcgPartition(Partition):
         """The paper's weight W of each edge, from `min_weight` to 1, in the order of `Graph.edges`."""
         g, home = self._graph, self._graph.home
         weighted, _ = reweigh(home, g.arcs(home), self._votes, use_weights=False, directed=g.directed)
-        src, dst, weights = entries(home, weighted)
-        assert weights is not None
-        return weights if g.directed else weights[src <= dst]
+        return (weighted if g.directed else upper_half(home, weighted)).weights
 
     def zoom(self, node: Any, threshold: float) -> Array:
         """The names of those in `node`'s community that it reaches by edges of weight W >= `threshold`."""

@@ -58,6 +58,19 @@ def entries(backend: Backend, csr: Csr) -> tuple[Array, Array, Array | None]:
     return rows, csr.indices, csr.weights if csr.weight_mask else None
 
 
+def upper_half(backend: Backend, csr: Csr) -> Csr:
+    """The diagonal and the entries above it."""
+    xp, n = backend.xp, csr.n_rows
+    lengths = xp.empty(n, np.int64)
+    _count_upper(backend, n, csr, lengths)
+    indptr = backend.offsets(lengths, n)
+    size = int(indptr[n])
+    weights = xp.empty(size) if csr.weight_mask else csr.weights
+    upper = Csr(indptr, xp.empty(size, np.int32), weights, csr.weight_mask)
+    _copy_row_end(backend, n, csr, upper)
+    return upper
+
+
 def is_symmetric(backend: Backend, csr: Csr) -> bool:
     mismatches = backend.xp.zeros(1, np.int64)
     balance = backend.xp.empty(csr.n_rows, np.int64)
@@ -96,6 +109,25 @@ def weight_at(csr: Csr, row: int, column: int) -> float:
 def _fill_rows(v: int, csr: Csr, rows: Int32s) -> None:
     for e in range(csr.indptr[v] + lane(), csr.indptr[v + 1], lanes()):
         rows[e] = int32(v)
+
+
+@kernel(width=row_length)
+def _count_upper(v: int, csr: Csr, lengths: Int64s) -> None:
+    count = 0
+    for e in range(csr.indptr[v] + lane(), csr.indptr[v + 1], lanes()):
+        count += int64(csr.indices[e] >= v)
+    count = team_sum(count)
+    if lane() == 0:
+        lengths[v] = count
+
+
+@kernel(width=row_length)
+def _copy_row_end(v: int, csr: Csr, ends: Csr) -> None:
+    shift = csr.indptr[v + 1] - ends.indptr[v + 1]
+    for e in range(ends.indptr[v] + lane(), ends.indptr[v + 1], lanes()):
+        ends.indices[e] = csr.indices[e + shift]
+        if csr.weight_mask != 0:
+            ends.weights[e] = csr.weights[e + shift]
 
 
 @kernel(width=row_length)

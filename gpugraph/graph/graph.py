@@ -10,7 +10,7 @@ from gpugraph.backend.language import Array
 from gpugraph.errors import InputError
 from gpugraph.graph.compress import links_of
 from gpugraph.graph.convert import Weight, convert
-from gpugraph.graph.csr import Csr, entries, loop_weights
+from gpugraph.graph.csr import Csr, entries, loop_weights, upper_half
 from gpugraph.graph.edges import Parts, from_ids
 from gpugraph.options import whole_number
 
@@ -106,10 +106,13 @@ class Graph:
 
     def edges(self) -> tuple[Array, Array, Array]:
         """Each edge once, as positions `src` and `dst` and a weight, sorted; `src <= dst` if undirected."""
-        src, dst, weights = entries(self.home, self.arcs(self.home))
-        listed = self.home.xp.ones(src.size, bool) if self.directed else src <= dst
-        src = src[listed]
-        return src, dst[listed], self.home.xp.ones(src.size) if weights is None else weights[listed]
+        home = self.home
+        if not self.directed:
+            src, dst, weights = entries(home, upper_half(home, self.arcs(home)))
+        else:  # copies, since a caller may change them
+            src, dst, weights = entries(home, self.arcs(home))
+            dst, weights = dst.copy(), None if weights is None else weights.copy()
+        return src, dst, home.xp.ones(src.size) if weights is None else weights
 
     def to_scipy(self) -> Any:
         """The adjacency matrix as a new `scipy.sparse.csr_array`, with loop weights on the diagonal."""

@@ -21,6 +21,7 @@ from gpugraph.backend.language import (
     prefetch,
     real,
     team_sum_float,
+    widen,
 )
 from gpugraph.floats import unit_near
 from gpugraph.graph.csr import Csr, entries, loop_weights, row_length
@@ -28,6 +29,8 @@ from gpugraph.graph.csr import Csr, entries, loop_weights, row_length
 #: Up to this ratio of the largest weight to the least, 32 bits are enough for the inner iterations.
 SINGLE_PRECISION_RANGE = 1e6
 LOOK_AHEAD = 24
+#: Longer rows are summed in 64 bits: in 32, the sum over a hub is too rough for conjugate gradients.
+LONG_ROW = 4096
 #: The work on an entry, relative to Louvain's.
 EFFORT = 8
 #: A GPU's threads take neighbouring columns of a row, which reads well; so only long rows get a team.
@@ -173,7 +176,13 @@ def outflow(v: int, matrix: Matrix, x: Panel) -> Any:
     own = x[v]
     total = real(0)
     ahead = _look_ahead(v, matrix)
-    if matrix.weight_mask == 0:  # a fifth faster
+    if matrix.indptr[v + 1] - matrix.indptr[v] > LONG_ROW:
+        wide = widen(0)
+        for e in range(matrix.indptr[v] + lane(), matrix.indptr[v + 1], lanes()):
+            prefetch(x, matrix.indices[e + ahead])
+            wide += widen(matrix.weights[e & matrix.weight_mask] * (own - x[matrix.indices[e]]))
+        total = real(wide)
+    elif matrix.weight_mask == 0:  # a fifth faster
         for e in range(matrix.indptr[v] + lane(), matrix.indptr[v + 1], lanes()):
             prefetch(x, matrix.indices[e + ahead])
             total += own - x[matrix.indices[e]]

@@ -149,7 +149,7 @@ class Solver:
         return ConjugateGradients(self.backend, self.laplacian, self._ones, preconditioner, width)
 
     def _diagonal_serves(self) -> bool:
-        on, shape = self.backend, (self.laplacian.n, panels.WIDTHS[0])
+        on, shape = self.backend, (self.laplacian.n, 1)
         if self.laplacian.n == 0:
             return True
         b = panels.random_panels(on, shape, 0)
@@ -162,7 +162,7 @@ class Solver:
         on, n = self.backend, self.laplacian.n
         columns, solution = (b[:, None] if b.ndim == 1 else b), on.xp.zeros(b.shape)
         k = columns.shape[1]
-        width = panels.width_for(k)
+        width = 1 if k == 1 else panels.width_for(k)
         method = self._method(self.preconditioner, width)
         rhs, x, residual = (on.panel((n, width), np.float64) for _ in range(3))
         for first in range(0, k if n else 0, width):

@@ -102,7 +102,8 @@ def community_table(g: Any, labels: Any, *, backend: str | None = None) -> Commu
 def _inner_degrees_and_triangles(backend: Backend, links: Csr, codes: Array) -> tuple[Array, Array]:
     rows, columns, _ = entries(backend, links)
     inner = keep_entries(backend, links, (codes[rows] == codes[columns]) & (rows != columns))
-    _, twice = weigh_rows(backend, motif_matrix(backend, inner, "triangle", False), codes, 1)
+    triangles = motif_matrix(backend, inner, directed=False, motif="triangle", induced=False)
+    _, twice = weigh_rows(backend, triangles, codes, 1)
     return np.diff(to_host(inner.indptr)), to_host(twice) / 2
 
 

@@ -32,14 +32,14 @@ def motif_conductance(
     g = as_graph(g)
     on = g.backend(backend, EFFORT)
     inside, arcs = on.asarray(_as_mask(g, nodes)), g.arcs(on)
-    matrix = motif_matrix(on, arcs, motif, bool(induced))
+    matrix = motif_matrix(on, arcs, g.directed, motif, bool(induced))
     total, size = _total(matrix), MOTIFS[motif]
     # The matrix is symmetric, so the set's columns add up to the same as its rows.
     in_set = inside[matrix.indices]
     volume = float(matrix.weights[in_set].sum() if matrix.weight_mask else in_set.sum())
     del matrix, in_set
     # A motif is connected, so the instances that are not cut are those left once the cut arcs are gone.
-    uncut = _total(motif_matrix(on, _uncut_arcs(on, arcs, inside), motif, bool(induced)))
+    uncut = _total(motif_matrix(on, _uncut_arcs(on, arcs, inside), g.directed, motif, bool(induced)))
     smaller = min(volume, total - volume)
     return (total - uncut) / (size * smaller) if smaller else math.nan
 

@@ -39,7 +39,7 @@ def motif_clustering(
     g, salts = as_graph(g), Salts(seed)
     k = None if n_clusters is None else whole_number("n_clusters", n_clusters, 1)
     on = g.backend(backend, EFFORT)
-    links = motif_matrix(on, g.arcs(on), motif, bool(induced))
+    links = motif_matrix(on, g.arcs(on), g.directed, motif, bool(induced))
     if not links.indices.size:
         hint = "; an undirected edge counts as two opposite arcs" * (not g.directed and motif[0] in "Mb")
         raise InputError(f"the graph has no instance of {motif}{hint}")

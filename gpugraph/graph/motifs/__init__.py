@@ -40,17 +40,17 @@ def motif_adjacency(g: Any, motif: str, *, induced: bool = True, backend: str | 
     """
     g = as_graph(g)
     on = g.backend(backend, EFFORT)
-    matrix = motif_matrix(on, g.arcs(on), motif, bool(induced))
+    matrix = motif_matrix(on, g.arcs(on), g.directed, motif, bool(induced))
     return Graph(g._parts._replace(csr=matrix.moved_to(g.home), directed=False))
 
 
-def motif_matrix(backend: Backend, arcs: Csr, motif: str, induced: bool) -> Csr:
+def motif_matrix(backend: Backend, arcs: Csr, directed: bool, motif: str, induced: bool) -> Csr:
     """`motif_adjacency` on a backend's arrays."""
     job = f"the {one_of('motif', motif, tuple(MOTIFS))} matrix"
     if arcs.indices.size == 0:
         return with_weights(backend, arcs.indptr, arcs.indices, None)
     backend.require_memory(_BYTES_PER_ARC * arcs.indices.size, job, "use a larger machine")
-    links = skeleton_of(backend, arcs)
+    links = skeleton_of(backend, arcs, directed)
     if motif == "bifan":
         return bifan_matrix(backend, links, induced)
     if motif in TRIADS and TRIADS[motif][2] == NONE:

@@ -19,8 +19,9 @@ from gpugraph.backend.language import (
     pick,
     team_sum,
 )
-from gpugraph.graph.csr import Csr, with_weights
-from gpugraph.graph.rearrange import Incoming, incoming_arcs
+from gpugraph.graph.csr import Csr, place_of, row_length, with_weights
+from gpugraph.graph.motifs.shapes import MUTUAL
+from gpugraph.graph.rearrange import Incoming, incoming_arcs, without_loops
 
 _PAST_THE_END = 1 << 32
 
@@ -35,21 +36,28 @@ class Links(NamedTuple):
     stops: Int64s
     nodes: Int32s
     tags: Int64s
+    n_numbers: int
 
 
 def degree(v: int, links: Links) -> int:
     return links.stops[v] - links.starts[v]
 
 
-def skeleton_of(backend: Backend, arcs: Csr) -> Links:
+def skeleton_of(backend: Backend, arcs: Csr, directed: bool) -> Links:
     """Every linked pair, from both ends. Its number is the position of its first arc."""
     xp, n, m = backend.xp, arcs.n_rows, arcs.indices.size
+    if not directed:
+        arcs = without_loops(backend, arcs)
+        tags = xp.empty_like(arcs.indices, np.int64)
+        _tag_edges(backend, n, arcs, tags)
+        return Links(arcs.indptr, arcs.indptr[1:], arcs.indices, tags, m)
     incoming = incoming_arcs(backend, arcs)
     links = Links(
         arcs.indptr + incoming.indptr,
         xp.empty(n, np.int64),
         xp.empty(2 * m, np.int32),
         xp.empty(2 * m, np.int64),
+        m,
     )
     _merge_directions(backend, n, arcs, incoming, links)
     return links
@@ -59,14 +67,14 @@ def select(backend: Backend, links: Links, kinds: int, upward: bool = False, tag
     """The links whose kind is in a set; if `upward`, each from its end of lower degree only."""
     xp = backend.xp
     tags = xp.empty_like(links.tags) if tagged else links.tags
-    chosen = Links(links.starts, xp.empty_like(links.stops), xp.empty_like(links.nodes), tags)
+    chosen = links._replace(stops=xp.empty_like(links.stops), nodes=xp.empty_like(links.nodes), tags=tags)
     _select_links(backend, links.stops.size, links, kinds, int(upward), int(tagged), chosen)
     return chosen
 
 
 def zero_counts(backend: Backend, links: Links) -> Array:
     """A count for each pair's number."""
-    return backend.xp.zeros(links.nodes.size // 2, np.int64)
+    return backend.xp.zeros(links.n_numbers, np.int64)
 
 
 def counted_degrees(backend: Backend, links: Links, counts: Array) -> Array:
@@ -84,6 +92,13 @@ def matrix_of(backend: Backend, links: Links, counts: Array) -> Csr:
     indices, weights = backend.xp.empty(size, np.int32), backend.xp.empty(size)
     _write_counted(backend, n, links, counts, indptr, indices, weights)
     return with_weights(backend, indptr, indices, weights)
+
+
+@kernel(width=row_length)
+def _tag_edges(v: int, csr: Csr, tags: Int64s) -> None:
+    for e in range(csr.indptr[v] + lane(), csr.indptr[v + 1], lanes()):
+        u = int64(csr.indices[e])
+        tags[e] = 4 * (e if v < u else place_of(csr, u, v)) + MUTUAL
 
 
 @kernel()
