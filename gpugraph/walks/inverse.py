@@ -11,7 +11,7 @@ from gpugraph.backend.dense import batch_size, blas_threads, in_batches
 from gpugraph.backend.kernel import kernel
 from gpugraph.backend.language import Array, Float64s, int64, lane, lanes
 from gpugraph.errors import ConvergenceError
-from gpugraph.graph.csr import Csr, entries
+from gpugraph.graph.csr import Csr, row_length
 from gpugraph.linalg.laplacian import Matrix, volumes_of
 from gpugraph.walks.dense import invert
 from gpugraph.walks.elimination import Reduced, reduce
@@ -31,7 +31,7 @@ class Inverse:
         reduced = reduce(backend, Matrix.of(arcs).to_sparse(backend, n), ground, symmetric, math.inf)
         self._matrix = xp.empty((n, n))
         size = reduced.ground.size
-        invert_core(backend, reduced, self._matrix[:size, :size], symmetric)
+        invert_core(backend, reduced, self._matrix, symmetric)
         #: Each node's row and column in the matrix: the core comes first, and the first round last.
         self._places = xp.arange(size, dtype=np.int32)
         for gone, kept, degrees, *arcs_of_gone in reversed(reduced.rounds):
@@ -75,12 +75,14 @@ class Inverse:
 
 
 def invert_core(backend: Backend, reduced: Reduced, out: Array, symmetric: bool) -> None:
-    progress.report(f"inverting a core of {len(out):,} nodes")
-    rows, columns, weights = entries(backend, Csr(*Matrix.from_sparse(reduced.weights)[:4]))
-    out.fill(0)
-    out[rows, columns] = weights
+    """Into the top left corner of `out`."""
+    size = reduced.ground.size
+    progress.report(f"inverting a core of {size:,} nodes")
+    corner = out[:size, :size]
+    corner.fill(0)
+    _spread_row(backend, size, Csr(*Matrix.from_sparse(reduced.weights)[:4]), len(out), out)
     with blas_threads():
-        invert(backend, out[None], reduced.ground[None], symmetric)
+        invert(backend, corner[None], reduced.ground[None], symmetric)
 
 
 def require_tables(backend: Backend, n: int, what: str, advice: str) -> None:
@@ -92,6 +94,12 @@ def check_cancellation(differences: Array, terms: Array, advice: str) -> None:
         raise ConvergenceError(
             f"the values span too many decades for 64-bit floats to keep six digits; {advice}"
         )
+
+
+@kernel(width=row_length)
+def _spread_row(v: int, csr: Csr, stride: int, k: Float64s) -> None:
+    for e in range(csr.indptr[v] + lane(), csr.indptr[v + 1], lanes()):
+        k[v * stride + csr.indices[e]] = csr.weights[e]
 
 
 def _n_added(i: int, added: int) -> int:
