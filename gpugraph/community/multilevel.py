@@ -7,7 +7,7 @@ from gpugraph.backend import Backend
 from gpugraph.backend.kernel import kernel, routine
 from gpugraph.backend.language import Array, Int32s, Int64s, Uint8s, atomic_add, int32, int64, uint8
 from gpugraph.community.contraction import Grouping, contract
-from gpugraph.community.flooding import FREE_SWEEPS, has_small_head_start, may_flood, stricter
+from gpugraph.community.flooding import FREE_SWEEPS, may_flood, stricter, strictness
 from gpugraph.community.level import Level, Objective, entry_count
 from gpugraph.community.moving import (
     AFRESH,
@@ -71,10 +71,10 @@ class Search:
         on.begin_level(0, level.objective.n, level.n_entries)
         if not move_nodes(on, level, communities, AFRESH, self.labels, salt, TOLERANCE_DOWN, FREE_SWEEPS):
             return MOVED
-        if not has_small_head_start(level, communities):
+        if (factor := strictness(level, communities)) <= 1:
             return CONTINUE
         downwards = Course(refine_up_to=0, polish_from=MOST_LEVELS)
-        _descend(on, stricter(level), communities, CONTINUE, downwards, self._salts.draw(), 0)
+        _descend(on, stricter(level, factor), communities, CONTINUE, downwards, self._salts.draw(), 0)
         communities.states[:] = AWAKE
         return RESUME
 

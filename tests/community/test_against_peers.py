@@ -43,6 +43,19 @@ def test_the_first_community_to_take_shape_does_not_flood_the_rest(method):
     assert result.sizes[0] < 2000
 
 
+@pytest.mark.parametrize("method", [gg.louvain, gg.leiden])
+def test_a_flood_that_is_already_large_is_stopped(method):
+    """By the fourth sweep the first of 16 faint groups has about a twelfth of the mass."""
+    rng, n, m = np.random.default_rng(0), 20_000, 200_000
+    src = (rng.random(m) ** 1.5 * n).astype(int)
+    dst = np.where(
+        rng.random(m) < 0.7, rng.integers(n // 16, size=m) * 16 + src % 16, rng.integers(n, size=m)
+    )
+    g = gg.Graph.from_edges(src, dst, n_nodes=n)
+    planted_modularity = gg.metrics.modularity(g, np.arange(n) % 16)
+    assert min(method(g, seed=seed).modularity for seed in range(3)) > planted_modularity - 0.002
+
+
 def test_the_guard_against_flooding_leaves_a_few_large_communities_to_form():
     g, truth = lfr(30_000, mu=0.45, min_community=2000, max_community=8000, seed=3)
     reached = mean(gg.leiden(g, seed=seed).modularity for seed in range(3))
