@@ -15,8 +15,10 @@ NODES = {
     "laplacian_pinv": 300,
     "leading_eigenvector": 2000,
     "cnm": 5000,
+    "locally_linear_embedding": 3000,
+    "sdsgc": 400,
 }
-NODES |= dict.fromkeys(["isomap", "rw_isomap", "sdsgc", "dcd", "lord", "belief_propagation"], 1000)
+NODES |= dict.fromkeys(["isomap", "rw_isomap", "dcd", "lord", "belief_propagation"], 1000)
 
 
 def _cost(call, limit):

@@ -105,6 +105,7 @@ def sdsgc(
         xp.matmul(vectors, vectors.T.copy(), out=state.rows)
         _project_row(on, n, state, (vectors * vectors).sum(axis=1), pressure, penalty)
         _symmetrise_row(on, n, state, penalty)
+        _weigh_row(on, n, state)
         links, errors, penalty = _links(on, weights), state.sums - 1, penalty * GROWTH
         labels, sizes = components_of(on, links)
         history.append(float(state.objectives.sum()))
@@ -195,20 +196,34 @@ def _project_row(v: int, state: _State, norms: Float64s, pressure: float, penalt
         threshold = (team_sum_float(total) - 1.0) / count
     for j in range(lane(), n, lanes()):
         state.rows[v * n + j] = 0.0 if j == v else max(state.rows[v * n + j] - top - threshold, 0.0)
+        state.weights[v * n + j] = 0.0
 
 
 @kernel(width=_row_width)
 def _symmetrise_row(v: int, state: _State, penalty: float) -> None:
+    """Reading a column is slow and few entries are positive, so each of those also serves a mirror of 0."""
+    for j in range(lane(), state.n, lanes()):
+        e = v * state.n + j
+        if state.rows[e] > 0.0:
+            mirror = j * state.n + v
+            weight = (state.rows[e] + state.rows[mirror]) / 2
+            step = penalty * (state.rows[e] - state.rows[mirror])
+            state.weights[e] = weight
+            state.multipliers[e] += step
+            if state.rows[mirror] == 0.0:
+                state.weights[mirror] = weight
+                state.multipliers[mirror] -= step
+
+
+@kernel(width=_row_width)
+def _weigh_row(v: int, state: _State) -> None:
     total = 0.0
     objective = 0.0
     for j in range(lane(), state.n, lanes()):
-        e = v * state.n + j
-        mirror = state.rows[j * state.n + v]
-        weight = (state.rows[e] + mirror) / 2
-        state.weights[e] = weight
-        state.multipliers[e] += penalty * (state.rows[e] - mirror)
-        total += weight
-        objective += (state.costs[e] + weight) * weight
+        weight = state.weights[v * state.n + j]
+        if weight > 0.0:
+            total += weight
+            objective += (state.costs[v * state.n + j] + weight) * weight
     total = team_sum_float(total)
     objective = team_sum_float(objective)
     if lane() == 0:

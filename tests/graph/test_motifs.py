@@ -162,8 +162,9 @@ def test_an_emulated_gpu_counts_the_same(emulate, monkeypatch, induced):
     backend = emulate(seed=induced)
     monkeypatch.setattr(rearrange, "ENTRIES_PER_SORT", 100)
     monkeypatch.setattr("gpugraph.backend.cuda.teams.WIDTH_PER_LANE", 1)
-    g = random_graph(26, 260, directed=True)
-    for motif in ["M5", "M9", "bifan", "clique4"]:
+    arcs = random_graph(26, 260, directed=True)
+    cases = [(arcs, motif) for motif in ("M5", "M9", "bifan", "clique4")] + [(random_graph(20, 70), "M13")]
+    for g, motif in cases:
         on_gpu = motif_adjacency(g, motif, induced=induced, backend="cuda")
         assert np.array_equal(dense(on_gpu), dense(motif_adjacency(g, motif, induced=induced, backend="cpu")))
     assert backend.emulator.launched >= launchers_in("graph.motifs", "graph.rearrange")
