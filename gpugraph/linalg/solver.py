@@ -135,7 +135,10 @@ class Solver:
         linked, _, self._lengths = degrees(backend, matrix)
         self._diagonal = linked + self.laplacian.ground
         self._means = _Means(backend, *(components or components_of(backend, links)), ground)
-        self.preconditioner = Multigrid(backend, self.laplacian, self._range, coarsen=False)
+        # 32 bits make a single column's steps no faster, and cost it restarts.
+        self.preconditioner = Multigrid(
+            backend, self.laplacian, np.inf if columns == 1 else self._range, coarsen=False
+        )
         is_stringy = self._means.largest > LONG and float((self._lengths <= 2).mean()) > CHAINS
         self._is_untried = columns <= panels.WIDTHS[0]
         if (is_stringy and grounded is None) or not (self._is_untried or self._diagonal_serves()):
