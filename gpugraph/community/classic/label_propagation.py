@@ -176,7 +176,7 @@ def _adopt_label(i: int, labels: Int32s, agenda: Agenda, now: int) -> None:
     labels[v] = choice
 
 
-@kernel(width=_queued_degree)
+@kernel(width=_queued_degree, contended=True)
 def _erode_leads(i: int, rows: Rows, shifts: Uint8s, labels: Int32s, agenda: Agenda, now: int) -> None:
     """Queue the neighbours whose lead may be gone. Their delays are random, or two could swap for ever."""
     prefetch(rows.indptr, _queued(i + LOOK_AHEAD, agenda, now))
@@ -193,8 +193,6 @@ def _erode_leads(i: int, rows: Rows, shifts: Uint8s, labels: Int32s, agenda: Age
         u = int64(rows.indices[e])
         weight = (rows.weights[e & rows.weight_mask] >> int64(shifts[v])) + 1
         loss = weight * (int64(labels[u] != labels[v]) + int64(labels[u] == old))
-        if loss == 0 or agenda.leads[u] < 0:
-            continue
         lead = atomic_add(agenda.leads, u, -loss)
         if lead ^ (lead - loss) < 0:  # it turned negative
             _enqueue(agenda, u, now + 1 + draw_below(agenda.salt + now, u, ROUNDS - 1))
