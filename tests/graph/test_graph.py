@@ -179,3 +179,14 @@ def test_a_graph_beyond_memory_is_refused(monkeypatch):
     monkeypatch.setattr(CpuBackend, "free_memory", lambda self: 2**30)
     with pytest.raises(gg.TooLargeError, match=r"44\.7 GiB"):
         Graph.from_edges([0], [1], n_nodes=2 * 10**9)
+
+
+@given(graphs())
+def test_edges_are_the_matrixs_entries_and_the_callers_own(g):
+    matrix = g.to_scipy().toarray()
+    listed = matrix if g.directed else np.triu(matrix)
+    for _ in range(2):
+        edges = g.edges()
+        assert all(map(np.array_equal, edges, (*listed.nonzero(), listed[listed > 0])))
+        for column in edges:
+            column[:] = 0

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 import gpugraph as gg
 from benchmarks.suite import grid
 from gpugraph.linalg import solver
+from gpugraph.linalg.laplacian import Matrix, multiply
 from tests.support.graphs import random_graph, real_graph
 from tests.support.spectra import FAMILIES, dense_laplacian, family, glued
 
@@ -38,6 +39,13 @@ def test_solutions_match_the_pseudoinverse(name, grounded):
     g = family(name)
     b = right_hand_sides(g.n_nodes)
     assert_solves(g, gg.LaplacianSolver(g, grounded=grounded).solve(b, tol=1e-10), b, grounded)
+
+
+@pytest.mark.parametrize("name", FAMILIES)
+def test_a_single_column(name):
+    g = family(name)
+    b = right_hand_sides(g.n_nodes)[:, :1]
+    assert_solves(g, gg.LaplacianSolver(g).solve(b, tol=1e-10), b)
 
 
 @given(st.integers(1, 40), st.integers(0, 90), st.booleans(), st.data())
@@ -141,3 +149,15 @@ def test_shapes_and_bad_input():
     for grounded in ([2], [-1], [0.5], ["a"], [True]):
         with pytest.raises(gg.InputError, match="grounded"):
             gg.LaplacianSolver([[0, 2], [2, 0]], grounded=grounded)
+
+
+@pytest.mark.parametrize("columns", [1, 4])
+def test_a_hubs_row_is_summed_to_the_precision_of_32_bits(columns):
+    n = 300_000
+    star = gg.Graph.from_edges(np.zeros(n, int), np.arange(1, n + 1), np.full(n, 0.7))
+    on = star.backend("cpu")
+    x = np.zeros((n + 1, columns), np.float32)
+    x[0] = 1
+    matrix, ones = Matrix.of(star.links(on)).astype(np.float32), np.ones(n + 1, np.float32)
+    multiply(on, n + 1, matrix, 0 * ones, ones, np.zeros(columns, np.float32), x, y := np.empty_like(x))
+    assert y[0] == pytest.approx(0.7 * n, rel=1e-6)
