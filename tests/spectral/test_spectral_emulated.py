@@ -46,6 +46,17 @@ def test_every_kernel_gives_the_cpus_answer(emulate, monkeypatch):
     )
 
 
+def test_a_team_sums_a_long_row(emulate, monkeypatch):
+    monkeypatch.setattr(laplacian, "ENTRIES_PER_UNIT", 1)
+    monkeypatch.setattr(laplacian, "LONG_ROW", 8)
+    backend, g = emulate(), random_graph(40, 90, weighted=True, hub=35)
+    x = np.random.default_rng(0).random((40, 2), np.float32)
+    matrix = laplacian.Matrix.of(g.links(backend)).astype(np.float32)
+    zeros, y = backend.xp.zeros(40, np.float32), backend.panel(x.shape, np.float32)
+    laplacian.multiply(backend, 40, matrix, zeros, zeros, zeros[:2], backend.asarray(x), y)
+    assert np.allclose(y.get(), dense_laplacian(g) @ x, atol=1e-4)
+
+
 @pytest.mark.parametrize(
     "method",
     [
